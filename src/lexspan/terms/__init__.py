@@ -1,0 +1,1 @@
+"""Term lists: reading them, matching them, and following abbreviations."""

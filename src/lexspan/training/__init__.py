@@ -1,0 +1,1 @@
+"""Learning a tagger. Everything here but `api` needs torch."""
