@@ -1,0 +1,184 @@
+"""Scoring predicted mentions against gold annotations."""
+
+import os
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+from lexspan.documents import Document, Entity
+from lexspan.errors import LexspanError
+
+ERRORS = ("missed", "spurious", "boundary", "label")
+
+
+class Outcome(NamedTuple):
+    """What became of a mention: "correct", or one of `ERRORS`. Each mention is in one outcome."""
+
+    kind: str
+    gold: Entity | None
+    predicted: Entity | None
+    document: Document
+
+
+@dataclass
+class Comparison:
+    """The outcome of every mention, and the documents that only one side has."""
+
+    outcomes: list[Outcome]
+    paired: int
+    gold_only: list[Document]
+    predicted_only: list[Document]
+
+    def scores(self, listed: Callable[[str], bool] | None = None) -> dict[str, Any]:
+        """The figures of `evaluate`."""
+        gold = Counter(o.gold.label for o in self.outcomes if o.gold)
+        predicted = Counter(o.predicted.label for o in self.outcomes if o.predicted)
+        exact = Counter(o.gold.label for o in self.outcomes if o.gold and o.kind == "correct")
+        loose = exact + Counter(o.gold.label for o in self.outcomes if o.gold and o.kind == "boundary")
+        kinds = Counter(o.kind for o in self.outcomes)
+
+        def figures(count: Callable[[Counter[str]], int]) -> dict[str, Any]:
+            totals = {"gold": count(gold), "predicted": count(predicted)}
+            return _rates(count(exact), **totals) | totals | {"overlap": _rates(count(loose), **totals)}
+
+        scores = figures(Counter.total)
+        scores["labels"] = {label: figures(itemgetter(label)) for label in sorted(gold | predicted)}
+        scores["errors"] = {kind: kinds[kind] for kind in ERRORS}
+        scores["documents"] = {
+            "paired": self.paired,
+            "gold_only": len(self.gold_only),
+            "predicted_only": len(self.predicted_only),
+        }
+        if listed:
+            found = Counter((listed(o.gold.text), o.kind == "correct") for o in self.outcomes if o.gold)
+            for name, key in (("listed", True), ("unlisted", False)):
+                correct, total = found[key, True], found[key, True] + found[key, False]
+                scores[name] = {"recall": correct / (total or 1), "correct": correct, "gold": total}
+        return scores
+
+
+def evaluate(
+    gold: Iterable[Document], predicted: Iterable[Document], listed: Callable[[str], bool] | None = None
+) -> dict[str, Any]:
+    """Micro precision, recall and F1 (0 to 1) over exact (document, start, end, label), and by label.
+
+    `listed` says whether a name is on the term list, which splits recall in two.
+    """
+    return compare(gold, predicted).scores(listed)
+
+
+def compare(gold: Iterable[Document], predicted: Iterable[Document]) -> Comparison:
+    """Pair the documents, then their mentions.
+
+    A gold document with no partner counts as missed. A predicted one has no answer, so it is left out.
+    """
+    pairs, gold_only, predicted_only = _pair(list(gold), list(predicted))
+    outcomes = [outcome for truth, guess in pairs for outcome in _align(truth, guess)]
+    outcomes += [outcome for truth in gold_only for outcome in _align(truth, Document(truth.text))]
+    return Comparison(outcomes, len(pairs), gold_only, predicted_only)
+
+
+def _rates(correct: int, gold: int, predicted: int) -> dict[str, Any]:
+    return {
+        "precision": correct / (predicted or 1),
+        "recall": correct / (gold or 1),
+        "f1": 2 * correct / (gold + predicted or 1),
+        "correct": correct,
+    }
+
+
+def _pair(
+    gold: list[Document], predicted: list[Document]
+) -> tuple[list[tuple[Document, Document]], list[Document], list[Document]]:
+    """Give the pairs, then each side's remainder.
+
+    Text outranks id, because readers number the documents of a format that has no ids. Equal keys pair
+    in order. What pairs by id or position alone is only sound if a side has no text, which `_align` checks.
+    """
+    left, right = dict(enumerate(gold)), dict(enumerate(predicted))
+    partners: dict[int, Document] = {}
+    keys: list[Callable[[int, Document], Hashable]] = [
+        lambda _, d: (str(d.id), d.text) if d.text else None,
+        lambda _, d: d.text or None,
+        lambda _, d: None if d.id is None else str(d.id),
+        lambda n, d: n if len(gold) == len(predicted) and not _bare(d) else None,
+    ]
+    for key in keys:
+        waiting: dict[Hashable, deque[int]] = defaultdict(deque)
+        for n, document in right.items():
+            waiting[key(n, document)].append(n)
+        waiting.pop(None, None)
+        for n, document in list(left.items()):
+            if queue := waiting.get(key(n, document)):
+                partners[n] = right.pop(queue.popleft())
+                del left[n]
+    if not partners:
+        starts = [_where(side[0]) if side else "nothing" for side in (gold, predicted)]
+        raise LexspanError(
+            f"The gold and the predictions have no document in common, by text or by id: they start with "
+            f"{starts[0]} and with {starts[1]}. Tag the gold file itself, and score that."
+        )
+    return [(gold[n], partners[n]) for n in sorted(partners)], list(left.values()), list(right.values())
+
+
+def _bare(document: Document) -> bool:
+    """Whether it holds mentions without their text, as a submission file does."""
+    return bool(document.entities) and not document.text
+
+
+def _where(document: Document) -> str:
+    return f'document "{document.id}"' + (f" ({document.place})" if document.place else "")
+
+
+def _align(truth: Document, guess: Document) -> Iterator[Outcome]:
+    """Pair the mentions one to one: equal ones, then overlaps with one label, then any overlap."""
+    if truth.text != guess.text and not _bare(truth) and not _bare(guess):
+        at = len(os.path.commonprefix([truth.text, guess.text]))
+        ours, theirs = (d.text[max(at - 15, 0) : at + 25] for d in (truth, guess))
+        raise LexspanError(
+            f"The texts of gold {_where(truth)} and predicted {_where(guess)} differ at character {at}: "
+            f"{ours!r} against {theirs!r}. Offsets only compare on one text: tag the gold file itself."
+        )
+    document = truth if truth.text else replace(truth, text=guess.text)
+    gold, predicted = _mentions(truth, document.text), _mentions(guess, document.text)
+    for span in sorted(gold.keys() & predicted.keys()):
+        yield Outcome("correct", gold.pop(span), predicted.pop(span), document)
+    for label in sorted({label for _, _, label in gold}):
+        for a, b in _overlaps((s for s in gold if s[2] == label), (s for s in predicted if s[2] == label)):
+            yield Outcome("boundary", gold.pop(a), predicted.pop(b), document)
+    for a, b in _overlaps(gold, predicted):
+        yield Outcome("label", gold.pop(a), predicted.pop(b), document)
+    yield from (Outcome("missed", entity, None, document) for entity in gold.values())
+    yield from (Outcome("spurious", None, entity, document) for entity in predicted.values())
+
+
+Span = tuple[int, int, str]
+
+
+def _mentions(document: Document, text: str) -> dict[Span, Entity]:
+    """Its mentions, each once, with their text."""
+    mentions = {}
+    for entity in document.entities:
+        name = text[entity.start : entity.end] if text else entity.text
+        # A submission file cannot hold a tab or a line break, so white space may differ.
+        if _bare(document) and entity.text and name.split() != entity.text.split():
+            raise LexspanError(
+                f"The {_where(document)} has {entity.text!r} at {entity.start}-{entity.end}, where the other "
+                f"file's text has {name!r}. Offsets only compare on one text: tag the gold file itself."
+            )
+        mentions[entity.start, entity.end, entity.label] = replace(entity, text=name)
+    return mentions
+
+
+def _overlaps(gold: Iterable[Span], predicted: Iterable[Span]) -> Iterator[tuple[Span, Span]]:
+    """Pair spans that share a character, from left to right."""
+    left, right = deque(sorted(gold)), deque(sorted(predicted))
+    while left and right:
+        if left[0][1] <= right[0][0]:
+            left.popleft()
+        elif right[0][1] <= left[0][0]:
+            right.popleft()
+        else:
+            yield left.popleft(), right.popleft()
