@@ -4,7 +4,6 @@ import html
 import os
 import re
 import sys
-import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
@@ -13,6 +12,7 @@ from lexspan.documents import Entity
 # Control characters drive a terminal, direction overrides reorder its line, and surrogates do not encode.
 _UNSAFE = re.compile(r"\r(?!\n)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _COLOURS = ((36, 190), (33, 42), (35, 300), (32, 130), (34, 230), (31, 0))  # (terminal code, hue)
+_seen: dict[str, int] = {}
 
 
 def printable(text: str) -> str:
@@ -106,8 +106,8 @@ def show(text: str, entities: Iterable[Entity]) -> Highlighted:
 
 
 def _colour(label: str) -> tuple[int, int]:
-    """A label keeps its colour from text to text, and from run to run."""
-    return _COLOURS[zlib.crc32(label.encode(errors="replace")) % len(_COLOURS)]
+    """Labels take the colours in turn, and keep them from text to text."""
+    return _COLOURS[_seen.setdefault(label, len(_seen)) % len(_COLOURS)]
 
 
 def _pieces(text: str, entities: Iterable[Entity]) -> Iterator[tuple[str, Entity | None, bool]]:

@@ -1,9 +1,9 @@
 """Scoring predicted mentions against gold annotations."""
 
-import os
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -135,7 +135,7 @@ def _where(document: Document) -> str:
 def _align(truth: Document, guess: Document) -> Iterator[Outcome]:
     """Pair the mentions one to one: equal ones, then overlaps with one label, then any overlap."""
     if truth.text != guess.text and not _bare(truth) and not _bare(guess):
-        at = len(os.path.commonprefix([truth.text, guess.text]))
+        at = next(n for n, (a, b) in enumerate(zip_longest(truth.text, guess.text)) if a != b)
         ours, theirs = (d.text[max(at - 15, 0) : at + 25] for d in (truth, guess))
         raise LexspanError(
             f"The texts of gold {_where(truth)} and predicted {_where(guess)} differ at character {at}: "
