@@ -1,0 +1,183 @@
+"""Reading tables as spreadsheets save them: CSV, TSV, Excel and Parquet."""
+
+import csv
+import datetime
+import gzip
+import io
+import re
+import sys
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from lexspan.errors import LexspanError, require
+from lexspan.files import StrPath
+from lexspan.formats.table_writer import FORMULA, write_rows
+
+__all__ = ["decode", "rows", "write_rows"]
+
+Row = tuple[int, list[str]]
+IsHeader = Callable[[list[str]], bool]
+
+UNSPLIT = "\udfff"
+"""The delimiter of a table with one column: decoded text holds no lone surrogate."""
+WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+ESCAPED = re.compile(f"'(?={FORMULA.pattern})")
+SAMPLE_ROWS = 100
+
+csv.field_size_limit(2**31 - 1)  # a cell may hold a whole document
+
+
+def load(path: StrPath) -> bytes:
+    """The bytes of a file, or of standard input for "-", unpacked if they are gzip."""
+    try:
+        data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
+        return gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise LexspanError(f"{path}: the gzip file is damaged ({error}). Fetch or pack it again.") from error
+    except OSError as error:
+        raise LexspanError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
+
+
+def decode(data: bytes, place: str) -> str:
+    """The text of a list or a table, without its byte-order mark."""
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], preemptive_behaviour=False
+    ).best()
+    if best is None:
+        raise LexspanError(f"{place}: this is not text in a known encoding. Save it as UTF-8.")
+    return str(best).removeprefix("\ufeff")
+
+
+def rows(path: StrPath, is_header: IsHeader | None = None) -> Iterator[Row]:
+    """The line number and the cells, as typed, of each row that is not blank.
+
+    `is_header` recognises the caller's header row, which settles the delimiter where commas could be text.
+    """
+    data = load(path)
+    if is_binary(data):
+        return binary_rows(data, str(path), is_header)
+    text = decode(data, str(path))
+    return split(text, delimiter_of(text, is_header), str(path))
+
+
+def is_binary(data: bytes) -> bool:
+    """Whether a file is a workbook or Parquet. PAR1 alone could be a term, such as the gene."""
+    return data.startswith((*WORKBOOKS, b"PAR1\x15", b"PAR1\x00"))
+
+
+def binary_rows(data: bytes, place: str, is_header: IsHeader | None = None) -> Iterator[Row]:
+    """The rows of a workbook or a Parquet file."""
+    return _workbook(data, place, is_header) if data.startswith(WORKBOOKS) else _parquet(data, place)
+
+
+def delimiter_of(text: str, is_header: IsHeader | None = None) -> str:
+    """The delimiter that splits the first rows most evenly."""
+    if declared := re.match(r'"?sep=(.)"?[\r\n]', text):
+        return declared[1]
+
+    def merit(delimiter: str) -> tuple[bool, float]:
+        sample = list(islice(filter(any, csv.reader(_lines(text), delimiter=delimiter)), SAMPLE_ROWS))
+        header = next(filter(is_header, sample), []) if is_header else []
+        width, count = max(Counter(map(len, sample)).items(), key=lambda item: item[::-1], default=(1, 0))
+        if delimiter == UNSPLIT:
+            return bool(header), 0.49
+        return len(header) > 1, count / len(sample) if width > 1 else 0
+
+    return max(("\t", ";", ",", "|", UNSPLIT), key=merit)
+
+
+def split(text: str, delimiter: str, place: str, strict: bool = True) -> Iterator[Row]:
+    """The rows of delimited text."""
+    reader = csv.reader(_lines(text), delimiter=delimiter, strict=strict)
+    if delimiter in ("\t", UNSPLIT) and '"' in text and not _well_quoted(text, delimiter):
+        # Databases and editors write tabs with no quoting, so a quotation mark is a character like any other.
+        reader = csv.reader(_lines(text), delimiter=delimiter, quoting=csv.QUOTE_NONE)
+    escaped = ESCAPED.search(text)
+    line = 1
+    try:
+        for cells in reader:
+            if "".join(cells).strip() and not (line == 1 and cells[0].startswith("sep=")):
+                yield (
+                    line,
+                    [cell[1:] if ESCAPED.match(cell) else cell for cell in cells] if escaped else cells,
+                )
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise LexspanError(
+            f"{place}, line {line}: a quotation mark is not closed where its cell ends. "
+            "Put the whole cell in quotation marks, and double those inside it."
+        ) from error
+
+
+def _lines(text: str) -> Iterator[str]:
+    """Lines with their ends. `StringIO` takes four bytes a character, so it gets a piece at a time."""
+    start = 0
+    while start < len(text):
+        end = text.find("\n", start + 2**16) + 1 or len(text)
+        yield from io.StringIO(text[start:end], newline="")
+        start = end
+
+
+def _well_quoted(text: str, delimiter: str) -> bool:
+    with suppress(csv.Error):
+        for _ in csv.reader(_lines(text), delimiter=delimiter, strict=True):
+            pass
+        return True
+    return False
+
+
+def _workbook(data: bytes, place: str, is_header: IsHeader | None) -> Iterator[Row]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheets = [sheet for sheet in map(book.get_sheet_by_name, book.sheet_names) if sheet.start]
+    except CalamineError as error:
+        raise LexspanError(f"{place}: not a readable workbook ({error}). Save it again as .xlsx.") from error
+    if len(sheets) > 1 and is_header:  # the others hold notes
+        tops = [[list(map(_typed, row)) for row in sheet.to_python(nrows=SAMPLE_ROWS)] for sheet in sheets]
+        sheets = [
+            sheet for sheet, top in zip(sheets, tops, strict=True) if any(map(is_header, top))
+        ] or sheets
+    if len(sheets) > 1:
+        names = ", ".join(sheet.name for sheet in sheets)
+        raise LexspanError(f"{place}: several sheets hold data ({names}). Save the one to read by itself.")
+    for sheet in sheets:
+        for line, values in enumerate(sheet.iter_rows(), 1):
+            cells = [_typed(value) for value in values]
+            if "".join(cells).strip():
+                yield line, cells
+
+
+def _parquet(data: bytes, place: str) -> Iterator[Row]:
+    arrow, parquet = require("pyarrow", "parquet"), require("pyarrow.parquet", "parquet")
+    try:
+        file = parquet.ParquetFile(arrow.BufferReader(data))
+        yield 1, file.schema_arrow.names
+        records = (record for batch in file.iter_batches(1024) for record in batch.to_pylist())
+        for line, record in enumerate(records, 2):
+            yield line, [_typed(value) for value in record.values()]
+    except (arrow.ArrowException, OSError) as error:
+        raise LexspanError(f"{place}: not a readable Parquet file ({error}). Export it again.") from error
+
+
+def _typed(value: object) -> str:
+    """A stored value as a person types it."""
+    match value:
+        case None:
+            return ""
+        case bool():
+            return str(value).upper()
+        case float() if value.is_integer():
+            return str(int(value))
+        case datetime.datetime():
+            return str(value).removesuffix(" 00:00:00")
+        case list():
+            return "|".join(map(_typed, value))
+    return str(value)

@@ -1,0 +1,127 @@
+"""Reading term lists, from files and from Python objects."""
+
+import gc
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from lexspan.errors import LexspanError, Report, refuse
+from lexspan.files import StrPath
+from lexspan.formats import tables
+from lexspan.terms import columns as table
+from lexspan.terms.request import Request
+from lexspan.terms.term import Term
+from lexspan.terms.vocabularies import is_obo, is_patterns, obo_terms, pattern_terms
+
+TermSource = StrPath | Iterable[Any] | Mapping[str, Any]
+
+NOT_A_LIST = re.compile(r"(\.|~\$).*|.*(\.md|~)|(readme|licen[cs]e)(\.txt)?|thumbs\.db|desktop\.ini", re.I)
+
+
+def read_terms(
+    source: TermSource,
+    *,
+    labelled: bool = True,
+    columns: Mapping[str, str] | None = None,
+    separator: str | None = None,
+    report: Report = refuse,
+) -> list[Term]:
+    """Read a path, "LABEL=PATH", a list of those, (term, label[, concept[, name]]) tuples, or {label: names or path}.
+
+    With `labelled=False` a term needs no label, the list may be empty, and strings inside a list are names.
+    `columns` maps a role (term, label, id, name, synonyms) to a header or a column number, and `separator`
+    stands between the synonyms in a cell. `report` takes each entry that is not a literal phrase.
+    """
+    request = Request(labelled=labelled, columns=dict(columns or {}), separator=separator, report=report)
+    if unknown := request.columns.keys() - table.ROLES:
+        raise LexspanError(f'"{min(unknown)}" is not a role of a column. Use {", ".join(table.ROLES)}.')
+    collecting = gc.isenabled()
+    gc.disable()  # otherwise a long list is scanned again and again as it grows
+    try:
+        terms = list(_source(source, request))
+    finally:
+        if collecting:
+            gc.enable()
+    for role in request.columns.keys() - request.found:
+        raise LexspanError(f'No term list has a column "{request.columns[role]}". Check the spelling.')
+    if labelled and not terms:
+        raise LexspanError("The term list is empty. Give at least one term with its label.")
+    return terms
+
+
+def _source(source: TermSource, request: Request) -> Iterator[Term]:
+    if isinstance(source, Mapping):
+        for label, names in source.items():
+            if isinstance(names, str | os.PathLike):
+                yield from _path(Path(names), replace(request, label=label))
+            else:
+                yield from _items(((name, label) for name in names), request)
+    elif isinstance(source, str | os.PathLike):
+        label, path = _label_and_path(source)
+        yield from _path(path, replace(request, label=label))
+    else:
+        yield from _items(source, request)
+
+
+def _label_and_path(source: StrPath) -> tuple[str, Path]:
+    if isinstance(source, str) and "=" in source and not os.path.exists(source):  # noqa: PTH110 (never raises)
+        label, _, path = source.partition("=")
+        if path and (Path(path).exists() or not re.search(r"[/\\]", label)):
+            return label.strip(), Path(path).expanduser()  # a shell leaves a ~ after = as it is
+    if not os.fspath(source):
+        raise LexspanError("The term list's path is empty. Name a file or a folder.")
+    return "", Path(source)
+
+
+def _items(items: Iterable[Any], request: Request) -> Iterator[Term]:
+    for number, item in enumerate(items, 1):
+        if not isinstance(item, tuple):
+            if isinstance(item, str) and not request.labelled:
+                item = (item, "")
+            elif isinstance(item, str | os.PathLike):
+                yield from _source(item, request)
+                continue
+        try:
+            text, label, concept, name = (*item, None, None) if len(item) == 2 else Term(*item)
+            if isinstance(item, dict | set):
+                raise TypeError
+            text, label = text.strip(), label.strip()
+        except (TypeError, AttributeError):
+            raise LexspanError(
+                f"Term {number} is {item!r}. Give strings: (term, label), (term, label, id) or (term, label, id, name)."
+            ) from None
+        if text and not label and request.labelled:
+            raise LexspanError(f'Term {number}: no label for "{text}". Give (term, label) pairs.')
+        if text:
+            yield tuple.__new__(Term, (text, label, None if concept in (None, "") else str(concept), name))
+
+
+def _path(path: Path, request: Request) -> list[Term]:
+    if path.is_dir():
+        terms = []
+        for file in sorted(path.rglob("*")):
+            if file.is_file() and not any(map(NOT_A_LIST.fullmatch, file.relative_to(path).parts)):
+                terms += _file(file, replace(request, fallback=Path(file.name.removesuffix(".gz")).stem))
+    else:
+        terms = _file(path, request)
+    if request.labelled and not terms:
+        raise LexspanError(f"{path}: the term list is empty. Put one term on each line.")
+    return terms
+
+
+def _file(path: Path, request: Request) -> list[Term]:
+    request = replace(request, place=str(path))
+    data = tables.load(path)
+    if tables.is_binary(data):
+        return table.terms(tables.binary_rows(data, request.place, table.is_header), request)
+    text = tables.decode(data, request.place)
+    if is_obo(text):
+        return list(obo_terms(text, request))
+    if is_patterns(text):
+        return list(pattern_terms(text, request))
+    if re.match(r"\s*<(\?xml|!doctype|html|rdf:)", text, re.I):
+        raise LexspanError(f"{path}: XML, OWL and HTML are not read as term lists. Export OBO, CSV or Excel.")
+    return table.terms(tables.split(text, table.delimiter_of(text, request), request.place), request)
