@@ -2,6 +2,9 @@
 
 import argparse
 import sys
+from typing import Any
+
+from lexspan.formats.registry import READABLE, WRITABLE
 
 from lexspan.errors import Report
 from lexspan.terms.term import Term
@@ -35,6 +38,55 @@ def terms(args: argparse.Namespace, report: Report | None = None) -> list[Term]:
     columns = dict(item.split("=", 1) if "=" in item else ("term", item) for item in args.term_column)
     return read_terms(
         args.terms, columns=columns, separator=args.synonym_separator, report=report or Problems()
+    )
+
+
+def add_reading(parser: argparse.ArgumentParser, annotations: bool) -> None:
+    group = parser.add_argument_group("reading documents")
+    if annotations:
+        group.add_argument(
+            "--rename",
+            action="append",
+            default=[],
+            type=_renaming,
+            metavar="OLD=NEW",
+            help="rename a label; one NEW for several OLD merges them (repeatable)",
+        )
+    group.add_argument("--text-field", metavar="NAME", help="the column or JSON key that holds the text")
+    group.add_argument("--id-field", metavar="NAME", help="the column or JSON key that holds the id")
+    group.add_argument(
+        "--input-format",
+        choices=READABLE,
+        metavar="FORMAT",
+        help=f"{', '.join(READABLE)} (default: recognised from each file)",
+    )
+
+
+def _renaming(value: str) -> tuple[str, str]:
+    old, _, new = (part.strip() for part in value.partition("="))
+    if not old or not new:
+        raise argparse.ArgumentTypeError(f'"{value}" is not OLD=NEW, as in SpecificDisease=Disease')
+    return old, new
+
+
+def reading(args: argparse.Namespace) -> dict[str, Any]:
+    """The keyword arguments for `formats.read`, all but `annotations` and `report`."""
+    return {
+        "rename": dict(getattr(args, "rename", [])),
+        "format": args.input_format,
+        "text_field": args.text_field,
+        "id_field": args.id_field,
+    }
+
+
+def add_writing(parser: argparse.ArgumentParser) -> None:
+    """Add --out and --format. Call `formats.protect(inputs, args.out)` before the work starts."""
+    parser.add_argument("--out", metavar="FILE", help="where to write (default: standard output)")
+    parser.add_argument(
+        "--format",
+        choices=WRITABLE,
+        metavar="FORMAT",
+        help=f"{', '.join(WRITABLE)} (default: by the extension of --out, or else jsonl)",
     )
 
 

@@ -1,0 +1,44 @@
+"""Plain text: one document a file, named by its path."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from lexspan.documents import Document
+from lexspan.errors import Report
+from lexspan.formats import limits
+from lexspan.formats.source import Source
+
+# Windows' forbidden characters and devices, and whatever would hide a file or lead out of the folder
+UNFIT_IN_A_PATH = r'[<>:"\\|?*]|(?<![^/])(?:[./~]|(?i:con|prn|aux|nul|com\d|lpt\d)(?![^/.]))|/$'
+
+
+def read(source: Source) -> Iterator[Document]:
+    if source.annotations and source.path.with_name(f"{source.path.stem}.ann").is_file():
+        from lexspan.formats import brat
+
+        yield from brat.read(replace(source, path=source.path.with_suffix(".ann")))
+    else:
+        yield document(source)
+
+
+def document(source: Source) -> Document:
+    """The file's text. Its id is its path within the folder that was named, without the extension."""
+    name = source.path.relative_to(source.root or source.path.parent).as_posix().removesuffix(".gz")
+    if source.path.suffix[1:].isalpha():
+        name = Path(name).with_suffix("").as_posix()
+    return source.document(source.text(), None if name == "-" else name, str(source))
+
+
+def save(documents: Iterable[Document], folder: Path, report: Report) -> None:
+    for _ in save_each(documents, folder, report):
+        pass
+
+
+def save_each(documents: Iterable[Document], folder: Path, report: Report) -> Iterator[tuple[Document, Path]]:
+    name = limits.namer(report, "a folder", UNFIT_IN_A_PATH, fold=True)
+    for each in documents:
+        path = folder / f"{name(each)}.txt"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(limits.holdable(each, report, "a text file").encode())
+        yield each, path
