@@ -1,0 +1,121 @@
+"""When a phrase of the text is a spelling of a term."""
+
+import re
+import unicodedata
+from functools import cache
+from typing import NamedTuple
+
+from lexspan.words import HYPHEN, INVISIBLE, LETTER, SPACE, kind
+
+ENDING_LETTERS = "seiy"  # all that `inflects` may change at a term's end
+_ACRONYM_LETTERS = 4
+_LOOKALIKES = str.maketrans("’‘ʼ′“”ı", "''''\"\"i")
+# Accents, and the vowel points of Hebrew and Arabic, which writers leave out.
+_OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u05b0-\u05c2\u064b-\u0652\ufe00-\ufe0f]")
+_OWN_LETTERS = re.compile("n\u0303|и\u0306")  # these are letters of their own: año is not ano
+_PARAGRAPH = re.compile(r"\n\s*\n|\r[ \t]*\r|\u2029")
+_PLAIN_WORDS = re.compile(r"[A-Za-z]+")
+
+
+@cache
+def _expand(char: str) -> str:
+    """A character in its compatibility form; nothing for one that only separates."""
+    if kind(char) in (SPACE, HYPHEN, INVISIBLE):
+        return ""
+    return "".join(unicodedata.normalize("NFKD", char).translate(_LOOKALIKES).split())
+
+
+def fold(char: str) -> str:
+    """What is left of a character when case, accents and separators are set aside."""
+    return _OPTIONAL_MARKS.sub("", _expand(char).casefold())
+
+
+class Spelling(NamedTuple):
+    cased: str
+    """Without separators."""
+    folded: str
+    """Without case and accents too."""
+    spaces: frozenset[int] = frozenset()
+    """Offsets in `folded` at which two words must stay apart."""
+    gaps: frozenset[int] = frozenset()
+    """Offsets at which they are apart: those, and the hyphens that may close up."""
+    edges: tuple[bool, bool] = (False, False)
+    """Whether it starts and ends with a hyphen, which there is a sign."""
+
+
+def spelling(text: str) -> Spelling:
+    if _PLAIN_WORDS.fullmatch(text):
+        return Spelling(text, text.lower())
+    cased, folded, spaces, gaps, gap, before = "", "", set(), set(), "", ""
+    for char in text:
+        expanded, bare, role = _parts(char)
+        if role in (SPACE, HYPHEN):
+            gap += "-" if role == HYPHEN or char == "\u200b" else " "
+        elif bare:
+            if gap and before and role == LETTER and before.isdigit() == char.isdigit():
+                gaps.add(len(folded))
+                if "-" not in gap or char.isdigit():
+                    spaces.add(len(folded))
+            gap, before = "", char if role == LETTER else ""
+        cased, folded = cased + expanded, folded + bare
+    edges = (kind(text[0]) == HYPHEN, kind(text[-1]) == HYPHEN)
+    return Spelling(unicodedata.normalize("NFD", cased), folded, frozenset(spaces), frozenset(gaps), edges)
+
+
+@cache
+def _parts(char: str) -> tuple[str, str, int]:
+    return _expand(char), fold(char), kind(char)
+
+
+def crosses_paragraphs(phrase: str) -> bool:
+    return not phrase.isprintable() and _PARAGRAPH.search(phrase) is not None
+
+
+def inflects(singular: str, plural: str) -> bool:
+    """Whether a folded word is a regular plural of another."""
+    if plural == singular + "s":
+        return len(singular) > 2 and singular[-1].isalpha() and singular[-1] != "s"
+    if plural == singular + "es":
+        return len(singular) > 2 and singular[-1] in ("sxzhlnrdo" if len(singular) > 4 else "sxzh")
+    if singular.endswith("is"):
+        return len(singular) > 5 and plural == singular[:-2] + "es"
+    return len(singular) > 2 and singular.endswith("y") and plural == singular[:-1] + "ies"
+
+
+def is_acronym(term: Spelling, shouted: bool) -> bool:
+    """Whether only its case tells a term from an ordinary word. A `shouted` list is all in capitals."""
+    letters = term.cased.removesuffix("s") if len(term.cased) > 2 else term.cased
+    if len(letters) > _ACRONYM_LETTERS or letters == letters.lower() or any(map(str.isdigit, letters)):
+        return False
+    return len(term.folded) <= 2 or (not shouted and letters[1:] != letters[1:].lower())
+
+
+def distance(term: Spelling, phrase: Spelling, shouted: bool) -> tuple[bool, bool, bool, bool] | None:
+    """How far a phrase is from a term (number, accents, not an acronym, case); None if it is another name."""
+    if term.edges != phrase.edges or not (term.spaces <= phrase.gaps and phrase.spaces <= term.gaps):
+        return None
+    inflected = term.folded != phrase.folded
+    if is_acronym(term, shouted):
+        plural = len(term.folded) > 1 and term.cased.isupper() and phrase.cased == term.cased + "s"
+        singular = len(phrase.folded) > 2 and term.cased == phrase.cased + "s"
+        return (inflected, False, False, False) if term.cased == phrase.cased or plural or singular else None
+    if inflected and not (
+        inflects(term.folded, phrase.folded)
+        or (len(phrase.folded) > 3 and inflects(phrase.folded, term.folded))
+    ):
+        return None
+    accents = False
+    if not (term.cased.isascii() and phrase.cased.isascii()):
+        ours, theirs = _marks(term), _marks(phrase)
+        accents = ours != theirs
+        own_letters = [_OWN_LETTERS.findall(side.cased.casefold()) for side in (term, phrase)]
+        if accents and ((ours and theirs) or len(term.folded) < 4 or own_letters[0] != own_letters[1]):
+            return None
+    return inflected, accents, True, term.cased != phrase.cased
+
+
+def _marks(phrase: Spelling) -> list[str]:
+    """Each accented letter. The dot of İ is a matter of case, and a variation selector one of style."""
+    return re.findall(
+        ".[\u0300-\u036f\u05b0-\u05c2\u064b-\u0652]+", phrase.cased.casefold().replace("i\u0307", "i")
+    )

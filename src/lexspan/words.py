@@ -1,0 +1,177 @@
+"""Words and sentences, with offsets.
+
+A word is a run of letters and digits, or one other character. Combining marks belong to their word, and
+scripts without spaces split per character. The work is done in NumPy, on many documents at once.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from lexspan.errors import LexspanError
+
+Ints = NDArray[np.int64]
+
+SPACE, LETTER, SINGLE, HYPHEN, MARK, INVISIBLE = range(6)
+BLOCK = 32_768  # characters: arrays of this length stay in the processor's cache
+MARGIN = 2_048  # characters of context on each side of a cut in a longer document
+
+# Korean has spaces, but its particles are written onto the names.
+_UNSPACED = ("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "HANGUL", "BOPOMOFO", "YI ")
+_UNSPACED_ALPHABETS = ("THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
+_SENTENCE_END = re.compile(r"[.!?…।؟][\"'”’)\]]*\s+|[。！？]+[”」』）]*\s*|[\n\r\u2028\u2029]\s*")
+
+
+def kind(char: str) -> int:
+    """The part that a character plays in words."""
+    category, plain = unicodedata.category(char), unicodedata.normalize("NFKD", char)[0]
+    if char.isspace() or category == "Cc" or char == "\u200b":
+        return SPACE
+    if category == "Cf":
+        return INVISIBLE
+    if unicodedata.category(plain)[0] == "M" or "\u1160" <= char <= "\u11ff":  # a Hangul syllable's tail
+        return MARK
+    if category == "Pd" or char == "\u2212":
+        return HYPHEN
+    if not char.isalnum() or unicodedata.name(char, "").startswith("SUPERSCRIPT"):  # often a footnote
+        return SINGLE
+    return SINGLE if unicodedata.name(plain, "CJK").startswith(_UNSPACED + _UNSPACED_ALPHABETS) else LETTER
+
+
+class CharTable:
+    """A function of one character, applied to whole arrays. It is called once per distinct character."""
+
+    def __init__(self, function: Callable[[str], int], dtype: DTypeLike) -> None:
+        self._function = function
+        self._values = np.zeros(0x110000, dtype)  # each value plus one; zero is "not yet known"
+
+    def __call__(self, codes: Ints) -> np.ndarray:
+        values = self._values.take(codes)
+        if not values.all():
+            for code in set(codes[values == 0].tolist()):
+                self._values[code] = self._function(chr(code)) + 1
+            values = self._values.take(codes)
+        values -= 1
+        return values
+
+
+_kinds = CharTable(kind, np.uint8)
+
+
+class Words:
+    """The words of a text, as arrays of character offsets."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        # A closing space lets `codes[ends]` stand for the character after each word.
+        self.codes = np.frombuffer((text + " ").encode("utf-32-le", "surrogatepass"), "<u4").astype(np.int64)
+        self.kinds = kinds = _kinds(self.codes)
+        bases = np.flatnonzero(kinds < MARK) if kinds.max() >= MARK else None
+        if bases is not None:
+            kinds = kinds[bases]
+        letter, solid = kinds == LETTER, kinds != SPACE
+        joined = np.zeros(len(kinds) + 1, bool)
+        np.logical_and(letter[:-1], letter[1:], out=joined[1:-1])
+        self.starts: Ints = np.flatnonzero(solid > joined[:-1])
+        self.ends: Ints = np.flatnonzero(solid > joined[1:]) + 1
+        if bases is not None:
+            unmarked = np.flatnonzero(self.kinds != MARK)
+            self.starts = bases[self.starts]
+            self.ends = unmarked[np.searchsorted(unmarked, bases[self.ends - 1] + 1)]
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def strings(self) -> list[str]:
+        text = self.text
+        return [text[start:end] for start, end in zip(self.starts.tolist(), self.ends.tolist(), strict=True)]
+
+
+def words(text: str) -> list[tuple[int, int]]:
+    """The start and end of each word."""
+    found = Words(text)
+    return list(zip(found.starts.tolist(), found.ends.tolist(), strict=True))
+
+
+def sentences(text: str) -> list[tuple[int, int]]:
+    """The start and end of each sentence, without the white space around it."""
+    cuts = [0]
+    for end in _SENTENCE_END.finditer(text):
+        # A small letter after a stop or a line break goes on from an abbreviation or a wrapped line.
+        if not text[end.end() : end.end() + 1].islower() or end.group().count("\n") > 1:
+            cuts.append(end.end())
+    spans = []
+    for start, stop in pairwise([*cuts, len(text)]):
+        if stripped := text[start:stop].lstrip():
+            spans.append((stop - len(stripped), stop - len(stripped) + len(stripped.rstrip())))
+    return spans
+
+
+def is_boundary(text: str, at: int) -> bool:
+    """Whether an offset lies outside every word's inside."""
+    if not 0 < at < len(text):
+        return True
+    before, after = text[at - 1], text[at]
+    if before.isascii() and after.isascii():
+        return not (before.isalnum() and after.isalnum())
+    return kind(after) != MARK and not (kind(before) in (LETTER, MARK) and kind(after) == LETTER)
+
+
+class Block(Words):
+    """Windows on documents, joined by blank lines. A window is a whole document unless that is long."""
+
+    def __init__(self, texts: Sequence[str], windows: list[tuple[int, int]], margin: int) -> None:
+        parts = [texts[document][max(0, at - margin) : at + BLOCK + margin] for document, at in windows]
+        super().__init__("\n\n".join(parts))
+        self._documents, self._owned = np.array(windows, np.int64).T
+        self._begins = np.cumsum([0] + [len(part) + 2 for part in parts])
+        self._shifts = np.maximum(self._owned - margin, 0) - self._begins[:-1]
+        self._margin = margin
+        self.edges: Ints = np.searchsorted(self.starts, self._begins)
+        """The first word of each window, and then the number of words."""
+
+    def locate(self, first: Ints, last: Ints) -> tuple[Ints, list[int], list[int], list[int]]:
+        """Of spans of words, those that this block answers for: index, document, start and end in it."""
+        starts, ends = self.starts[first], self.ends[last]
+        window = np.searchsorted(self._begins, starts, "right") - 1
+        shift, owned = self._shifts[window], self._owned[window]
+        inside = ends < self._begins[window + 1]
+        starts, ends = starts + shift, ends + shift
+        uncut = ends < owned + BLOCK + self._margin
+        kept = np.flatnonzero(inside & uncut & (starts >= owned) & (starts < owned + BLOCK))
+        return kept, self._documents[window[kept]].tolist(), starts[kept].tolist(), ends[kept].tolist()
+
+
+def blocks(texts: Sequence[str], margin: int = MARGIN) -> Iterator[Block]:
+    """Cover documents with blocks of bounded size. Where a document is cut depends on it alone."""
+    windows, size = [], 0
+    for document, text in enumerate(texts):
+        for at in range(0, len(text), BLOCK):
+            windows.append((document, at))
+            size += len(text) - at
+            if size >= BLOCK:
+                yield Block(texts, windows, margin)
+                windows, size = [], 0
+    if windows:
+        yield Block(texts, windows, margin)
+
+
+def batches(texts: Iterable[str]) -> Iterator[list[str]]:
+    """Group a stream of texts into lists of about one block."""
+    if isinstance(texts, str):
+        raise LexspanError("pipe() takes many texts, and got one string. Pass [text], or call with the text.")
+    batch, size = [], 0
+    for number, text in enumerate(texts, 1):
+        if not isinstance(text, str):
+            raise LexspanError(f"Text {number} is {type(text).__name__}, not a string. Pass '' for no text.")
+        batch.append(text)
+        size += len(text)
+        if size >= BLOCK or len(batch) >= 1024:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
