@@ -5,12 +5,21 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from lexspan.documents import Document, Entity
 from lexspan.errors import LexspanError
 
 ERRORS = ("missed", "spurious", "boundary", "label")
+_ADVICE = "Offsets only compare on the same text: tag the gold file itself, and score that."
+
+Span = tuple[int, int, str]
+
+
+class Finder(Protocol):
+    """What scoring needs of a `Matcher`."""
+
+    def pipe(self, texts: Iterable[str]) -> Iterator[list[Entity]]: ...
 
 
 class Outcome(NamedTuple):
@@ -20,6 +29,11 @@ class Outcome(NamedTuple):
     gold: Entity | None
     predicted: Entity | None
     document: Document
+
+    @property
+    def mentions(self) -> dict[str, Entity]:
+        """The one or two mentions, by side."""
+        return {side: e for side, e in (("gold", self.gold), ("predicted", self.predicted)) if e}
 
 
 @dataclass
@@ -31,7 +45,7 @@ class Comparison:
     gold_only: list[Document]
     predicted_only: list[Document]
 
-    def scores(self, listed: Callable[[str], bool] | None = None) -> dict[str, Any]:
+    def scores(self, matcher: Finder | None = None) -> dict[str, Any]:
         """The figures of `evaluate`."""
         gold = Counter(o.gold.label for o in self.outcomes if o.gold)
         predicted = Counter(o.predicted.label for o in self.outcomes if o.predicted)
@@ -51,8 +65,11 @@ class Comparison:
             "gold_only": len(self.gold_only),
             "predicted_only": len(self.predicted_only),
         }
-        if listed:
-            found = Counter((listed(o.gold.text), o.kind == "correct") for o in self.outcomes if o.gold)
+        if matcher is not None:
+            names = sorted({o.gold.text for o in self.outcomes if o.gold})
+            matches = zip(names, matcher.pipe(names), strict=True)
+            listed = {name for name, entities in matches if any(e.text == name.strip() for e in entities)}
+            found = Counter((o.gold.text in listed, o.kind == "correct") for o in self.outcomes if o.gold)
             for name, key in (("listed", True), ("unlisted", False)):
                 correct, total = found[key, True], found[key, True] + found[key, False]
                 scores[name] = {"recall": correct / (total or 1), "correct": correct, "gold": total}
@@ -60,13 +77,13 @@ class Comparison:
 
 
 def evaluate(
-    gold: Iterable[Document], predicted: Iterable[Document], listed: Callable[[str], bool] | None = None
+    gold: Iterable[Document], predicted: Iterable[Document], matcher: Finder | None = None
 ) -> dict[str, Any]:
     """Micro precision, recall and F1 (0 to 1) over exact (document, start, end, label), and by label.
 
-    `listed` says whether a name is on the term list, which splits recall in two.
+    With a `Matcher`, recall is also given apart for the names that its list holds and those that it lacks.
     """
-    return compare(gold, predicted).scores(listed)
+    return compare(gold, predicted).scores(matcher)
 
 
 def compare(gold: Iterable[Document], predicted: Iterable[Document]) -> Comparison:
@@ -74,7 +91,9 @@ def compare(gold: Iterable[Document], predicted: Iterable[Document]) -> Comparis
 
     A gold document with no partner counts as missed. A predicted one has no answer, so it is left out.
     """
-    pairs, gold_only, predicted_only = _pair(list(gold), list(predicted))
+    sides = list(gold), list(predicted)
+    _check_ids(*sides)
+    pairs, gold_only, predicted_only = _pair(*sides)
     outcomes = [outcome for truth, guess in pairs for outcome in _align(truth, guess)]
     outcomes += [outcome for truth in gold_only for outcome in _align(truth, Document(truth.text))]
     return Comparison(outcomes, len(pairs), gold_only, predicted_only)
@@ -94,52 +113,57 @@ def _pair(
 ) -> tuple[list[tuple[Document, Document]], list[Document], list[Document]]:
     """Give the pairs, then each side's remainder.
 
-    Text outranks id, because readers number the documents of a format that has no ids. Equal keys pair
-    in order. What pairs by id or position alone is only sound if a side has no text, which `_align` checks.
+    Text outranks id, because readers number the documents of a format that has no ids. Equal keys pair in
+    order. The last two keys pair documents that have no text, and lead `_align` to texts that differ.
     """
     left, right = dict(enumerate(gold)), dict(enumerate(predicted))
     partners: dict[int, Document] = {}
-    keys: list[Callable[[int, Document], Hashable]] = [
-        lambda _, d: (str(d.id), d.text) if d.text else None,
-        lambda _, d: d.text or None,
-        lambda _, d: None if d.id is None else str(d.id),
-        lambda n, d: n if len(gold) == len(predicted) and not _bare(d) else None,
+    keys: list[Callable[[Document], Hashable]] = [
+        lambda d: (str(d.id), d.text) if d.text else None,
+        lambda d: d.text or None,
+        lambda d: None if d.id is None else str(d.id),
+        lambda d: "".join(d.text.removeprefix("\ufeff").split()) or None,
     ]
     for key in keys:
         waiting: dict[Hashable, deque[int]] = defaultdict(deque)
         for n, document in right.items():
-            waiting[key(n, document)].append(n)
+            waiting[key(document)].append(n)
         waiting.pop(None, None)
         for n, document in list(left.items()):
-            if queue := waiting.get(key(n, document)):
+            if queue := waiting.get(key(document)):
                 partners[n] = right.pop(queue.popleft())
                 del left[n]
     if not partners:
-        starts = [_where(side[0]) if side else "nothing" for side in (gold, predicted)]
+        starts = [f"{_where(s[0])}, {s[0].text[:30]!r}" if s else "it is empty" for s in (gold, predicted)]
         raise LexspanError(
-            f"The gold and the predictions have no document in common, by text or by id: they start with "
-            f"{starts[0]} and with {starts[1]}. Tag the gold file itself, and score that."
+            "The gold and the predictions have no document in common, by text or by id. "
+            f"First in the gold: {starts[0]}. First in the predictions: {starts[1]}. {_ADVICE}"
         )
     return [(gold[n], partners[n]) for n in sorted(partners)], list(left.values()), list(right.values())
 
 
-def _bare(document: Document) -> bool:
-    """Whether it holds mentions without their text, as a submission file does."""
-    return bool(document.entities) and not document.text
+def _check_ids(gold: list[Document], predicted: list[Document]) -> None:
+    """Mentions that come without their text, as in a submission file, have only an id to go by."""
+    counts = Counter(str(d.id) for d in gold) | Counter(str(d.id) for d in predicted)
+    for document in gold + predicted:
+        if document.entities and not document.text and counts[str(document.id)] > 1:
+            raise LexspanError(
+                f"The {_where(document)} has no text, and several documents have its id. Make the ids unique."
+            )
 
 
 def _where(document: Document) -> str:
-    return f'document "{document.id}"' + (f" ({document.place})" if document.place else "")
+    return f"document {document.id!r}" + (f" ({document.place})" if document.place else "")
 
 
 def _align(truth: Document, guess: Document) -> Iterator[Outcome]:
     """Pair the mentions one to one: equal ones, then overlaps with one label, then any overlap."""
-    if truth.text != guess.text and not _bare(truth) and not _bare(guess):
+    if truth.text and guess.text and truth.text != guess.text:
         at = next(n for n, (a, b) in enumerate(zip_longest(truth.text, guess.text)) if a != b)
         ours, theirs = (d.text[max(at - 15, 0) : at + 25] for d in (truth, guess))
         raise LexspanError(
             f"The texts of gold {_where(truth)} and predicted {_where(guess)} differ at character {at}: "
-            f"{ours!r} against {theirs!r}. Offsets only compare on one text: tag the gold file itself."
+            f"{ours!r} against {theirs!r}. {_ADVICE}"
         )
     document = truth if truth.text else replace(truth, text=guess.text)
     gold, predicted = _mentions(truth, document.text), _mentions(guess, document.text)
@@ -154,19 +178,16 @@ def _align(truth: Document, guess: Document) -> Iterator[Outcome]:
     yield from (Outcome("spurious", None, entity, document) for entity in predicted.values())
 
 
-Span = tuple[int, int, str]
-
-
 def _mentions(document: Document, text: str) -> dict[Span, Entity]:
     """Its mentions, each once, with their text."""
     mentions = {}
     for entity in document.entities:
         name = text[entity.start : entity.end] if text else entity.text
         # A submission file cannot hold a tab or a line break, so white space may differ.
-        if _bare(document) and entity.text and name.split() != entity.text.split():
+        if not document.text and entity.text and name.split() != entity.text.split():
             raise LexspanError(
                 f"The {_where(document)} has {entity.text!r} at {entity.start}-{entity.end}, where the other "
-                f"file's text has {name!r}. Offsets only compare on one text: tag the gold file itself."
+                f"file's text has {name!r}. {_ADVICE}"
             )
         mentions[entity.start, entity.end, entity.label] = replace(entity, text=name)
     return mentions
