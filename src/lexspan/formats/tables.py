@@ -27,6 +27,22 @@ UNSPLIT = "\udfff"
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 ESCAPED = re.compile(f"'(?={FORMULA.pattern})")
 SAMPLE_ROWS = 100
+ENCODINGS = [
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *(
+        "cp1250",
+        "cp1251",
+        "cp1252",
+        "cp1253",
+        "cp1254",
+        "cp1255",
+        "cp1256",
+        "cp874",
+        "cp932",
+        "cp949",
+        "gb18030",
+    ),
+]
 
 csv.field_size_limit(2**31 - 1)  # a cell may hold a whole document
 
@@ -44,14 +60,17 @@ def load(path: StrPath) -> bytes:
 
 def decode(data: bytes, place: str) -> str:
     """The text of a list or a table, without its byte-order mark."""
-    from charset_normalizer import from_bytes
+    from chardet import detect_all
 
-    best = from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], preemptive_behaviour=False
-    ).best()
-    if best is None:
-        raise LexspanError(f"{place}: this is not text in a known encoding. Save it as UTF-8.")
-    return str(best).removeprefix("\ufeff")
+    guesses = detect_all(data, ignore_threshold=True, max_bytes=len(data) + 1, include_encodings=ENCODINGS)
+    # A few names say little, so the commonest code page gets the benefit of the doubt.
+    best = max(
+        guesses, key=lambda guess: guess["confidence"] * (1.5 if guess["encoding"] == "Windows-1252" else 1)
+    )
+    try:
+        return data.decode(best["encoding"] or "utf-8").removeprefix("\ufeff")
+    except UnicodeError as error:
+        raise LexspanError(f"{place}: this is not text in a known encoding. Save it as UTF-8.") from error
 
 
 def rows(path: StrPath, is_header: IsHeader | None = None) -> Iterator[Row]:
