@@ -115,7 +115,7 @@ def _example(outcome: Outcome) -> str:
     mentions = outcome.mentions
     lines = ""
     if outcome.document.text:
-        line, moved = context(outcome.document.text, mentions.values(), width=60)
+        line, moved = context(outcome.document.text, mentions.values(), width=45)
         for side, entity in zip(mentions, moved, strict=True):
             lines += f'<dt>{side}</dt><dd dir="auto">{mark(line, [entity])}</dd>'
     spans = " → ".join(f"{e.start}–{e.end}" for e in mentions.values())

@@ -84,6 +84,7 @@ class Component:
         self.model = self.model and str(Path(path, "model").resolve())
         for stale in ("terms", "tagger"):
             vars(self).pop(stale, None)
+        self.tagger("")  # loads it now, while the folder is sure to be there
         return self
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from lexspan import formats, report
 from lexspan.cli import options
+from lexspan.errors import LexspanError
 from lexspan.files import staged
 from lexspan.scoring import compare
 from lexspan.terms.matcher import Matcher
@@ -24,7 +25,8 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    formats.protect([args.gold, args.predicted], args.report)
+    if args.report and not args.report.lower().endswith((".html", ".htm")):  # so it never replaces data
+        raise LexspanError(f"{args.report}: the report is a web page. End its name with .html.")
     matcher = Matcher(options.terms(args)) if args.terms else None
     problems = options.Problems()
     paths = args.gold, args.predicted

@@ -1,0 +1,110 @@
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import spacy
+from hypothesis import given
+from hypothesis import strategies as st
+from spacy.tokens import Doc, DocBin, Span
+
+import lexspan
+
+ROOT = Path(__file__).parents[1]
+TERMS = [["aspirin", "Drug", "D1", "Aspirin"], ["codeine", "Drug"], ["back pain", "Sign"], ["头痛", "Sign"]]
+
+
+def pipeline(**config):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("lexspan", config=config)
+    return nlp
+
+
+def offsets(spans):
+    return [(span.start_char, span.end_char, span.label_) for span in spans]
+
+
+@pytest.fixture(scope="module")
+def nlp():
+    return pipeline(terms=TERMS)
+
+
+def test_mentions_carry_their_details_through_a_docbin(nlp):
+    saved = DocBin(docs=[nlp("Take aspirin for back pain.")], store_user_data=True).to_bytes()
+    [doc] = DocBin().from_bytes(saved).get_docs(nlp.vocab)
+    assert offsets(doc.ents) == offsets(doc.spans["lexspan"]) == [(5, 12, "Drug"), (17, 26, "Sign")]
+    assert doc.ents[0].kb_id_ == "D1"
+    assert doc.ents[0]._.lexspan == {"score": 1, "source": "list", "name": "Aspirin", "guessed": False}
+
+
+PIECES = st.sampled_from(["aspirin", "codeine", "back", "pain", "头痛", "我", "😀", "x", *"  +_.|\n\xa0"])
+
+
+@given(st.lists(st.lists(PIECES).map("".join), max_size=5))
+def test_offsets_are_exact_wherever_spacy_ends_its_tokens(nlp, texts):
+    matcher = lexspan.Matcher(map(tuple, TERMS))
+    for text, doc in zip(texts, nlp.pipe(texts, batch_size=2), strict=True):
+        assert doc.text == text
+        assert offsets(doc.ents) == [(e.start, e.end, e.label) for e in matcher(text)]
+        assert not doc or not doc.has_annotation("DEP")
+
+
+def test_splitting_a_token_keeps_the_work_of_earlier_components(nlp):
+    doc = Doc(
+        nlp.vocab,
+        ["Try", "aspirin+codeine", "Monday", "helps"],
+        tags=["VB", "NN", "NNP", "VBZ"],
+        heads=[0, 0, 3, 3],
+        deps=["ROOT", "dobj", "nsubj", "ROOT"],
+        ents=["O", "B-ORG", "B-DATE", "O"],
+    )
+    doc.spans["days"] = [Span(doc, 2, 3, "DAY")]
+    doc.spans["days"].attrs["by"] = "calendar"
+    doc = nlp(doc)
+    assert [(e.text, e.label_) for e in doc.ents] == [
+        ("aspirin", "Drug"),
+        ("codeine", "Drug"),
+        ("Monday", "DATE"),
+    ]
+    assert offsets(doc.spans["days"]) == [(20, 26, "DAY")]
+    assert doc.spans["days"].attrs == {"by": "calendar"}
+    assert [token.tag_ for token in doc] == ["VB", "NN", "NN", "NN", "NNP", "VBZ"]
+    assert [token.head.i for token in doc] == [0, 0, 1, 1, 5, 5]
+    assert [sentence.text for sentence in doc.sents] == ["Try aspirin+codeine", "Monday helps"]
+
+
+def test_splitting_a_token_keeps_a_sentencizers_sentences(nlp):
+    doc = Doc(nlp.vocab, ["aspirin+codeine", "Next", "我头痛"], sent_starts=[True, True, False])
+    assert [sentence.text for sentence in nlp(doc).sents] == ["aspirin+codeine", "Next 我头痛"]
+
+
+def test_a_saved_pipeline_needs_no_other_file(model, tmp_path):
+    shutil.copytree(model, tmp_path / "model")
+    terms = tmp_path / "more.csv"
+    terms.write_text("term,label\nzorblax,Drug\n", encoding="utf-8")
+    text = "Zorblax and ibuprofen eased the headache."
+    expected = [(e.start, e.end, e.label) for e in lexspan.load(model, terms=terms)(text)]
+    assert (0, 7, "Drug") in expected
+    pipeline(model=str(tmp_path / "model"), terms=str(terms)).to_disk(tmp_path / "saved")
+    shutil.rmtree(tmp_path / "model")
+    terms.unlink()
+    spacy.load(tmp_path / "saved").to_disk(tmp_path / "saved")
+    assert offsets(spacy.load(tmp_path / "saved")(text).spans["lexspan"]) == expected
+
+
+def test_a_saved_list_keeps_its_concepts(nlp, tmp_path):
+    nlp.to_disk(tmp_path)
+    assert [ent.kb_id_ for ent in spacy.load(tmp_path)("aspirin or codeine").ents] == ["D1", ""]
+
+
+def test_it_needs_a_model_or_terms():
+    with pytest.raises(lexspan.LexspanError, match=r"model.*terms"):
+        pipeline()
+
+
+def test_the_manuals_negation_example_in_a_fresh_process():
+    page = (ROOT / "docs" / "integrations.md").read_text(encoding="utf-8")
+    code, printed = re.findall(r"## Negation.*?```python\n(.*?)```.*?```text\n(.*?)```", page, re.DOTALL)[0]
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, encoding="utf-8") == printed
