@@ -1,50 +1,145 @@
 """JSON Lines, the native format, and the way in for every other kind of JSON record."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from typing import Any
 
 import orjson
 
 from lexspan.documents import Document
 from lexspan.errors import LexspanError, Report
+from lexspan.formats import registry
 from lexspan.formats.source import Source
 
 Record = dict[str, Any]
-DETAILS = {"score": (int, float), "source": str, "concept": str, "name": str, "guessed": bool}
+DETAILS: Record = {"score": (int, float), "source": str, "concept": (str, int), "name": str, "guessed": bool}
+OTHER_TOOLS = {"spans", "answer", "label", "labels", "annotations", "annotation_id", "tokens"}
+# The standard parser keeps big integers and lone surrogates, which orjson rounds and refuses.
+DECODER = json.JSONDecoder(strict=False)
+SPACE = re.compile(r"\s*")
 
 
 def read(source: Source) -> Iterator[Document]:
-    for place, value in _values(source):
-        yield from parse(value, source, place)
+    head = source.head.lstrip()
+    whole = re.match(r"\[|\{\s*\n|\{.*[\[{,] *\n[ \t\"\]]", head) or re.match(r"\{.*\[\s*\n\{", head)
+    values = _whole(source) if whole else _lines(source)
+    yield from documents((item for place, value in values for item in _unpacked(place, value)), source)
 
 
-def _values(source: Source) -> Iterator[tuple[str, Any]]:
-    # The standard parser keeps big integers and lone surrogates, which orjson rounds and refuses.
-    lines = source.lines()
-    for place, text in lines:
-        if not text.strip():
-            continue
+def _lines(source: Source) -> Iterator[tuple[str, Any]]:
+    for place, text in source.lines():
+        if text.strip():
+            try:
+                value = DECODER.decode(
+                    text.removeprefix("\ufeff")
+                )  # each of several joined files may have one
+            except (ValueError, RecursionError) as error:
+                value = ValueError(f"not valid JSON ({getattr(error, 'msg', error)}). Correct the line.")
+            yield place, value
+
+
+def _whole(source: Source) -> Iterator[tuple[str, Any]]:
+    """The values of a file in which they span lines. There may be several, as jq writes them."""
+    text, at = source.text().removeprefix("\ufeff"), 0
+    while (gap := SPACE.match(text, at)) and gap.end() < len(text):
         try:
-            yield place, json.loads(text, strict=False)
+            value, at = DECODER.raw_decode(text, gap.end())
         except (ValueError, RecursionError) as error:
-            source.report(f"{place}: not valid JSON ({getattr(error, 'msg', error)}). Correct the line.")
+            raise LexspanError(
+                f"{source}: not valid JSON ({error}). Correct it, or export it again."
+            ) from error
+        yield str(source), value
 
 
-def parse(value: Any, source: Source, place: str) -> Iterator[Document]:
-    key = source.text_field or "text"
-    if not isinstance(value, dict) or not isinstance(value.get(key), str):
-        source.report(f'{place}: no "{key}" that is a string. Name the key with --text-field.')
-        return
-    spans = value.pop("entities" if "entities" in value else "spans", None) or []
-    document = source.document(value.pop(key), value.pop(source.id_field or "id", None), place, value)
-    for span in spans:
-        details = {name: span[name] for name, kind in DETAILS.items() if isinstance(span.get(name), kind)}
-        source.annotate(
-            document, span.get("start"), span.get("end"), span.get("label"), span.get("text"), **details
-        )
-    yield document
+def _unpacked(place: str, value: Any) -> Iterator[tuple[str, Any]]:
+    """The records in an array, a BioC collection or the server's answer, or else the value itself."""
+    match value:
+        case [str(text), dict(annotations)]:  # the pairs of spaCy's training examples
+            yield place, {"text": text, **annotations}
+        case {"text": str()}:
+            yield place, value
+        case list(items) | {"documents": list(items)} | {"PubTator3": list(items)}:
+            for number, item in enumerate(items, 1):
+                yield from _unpacked(f"{place}, record {number}", item)
+        case _:
+            yield place, value
+
+
+def documents(records: Iterable[tuple[str, Any]], source: Source) -> Iterator[Document]:
+    """Read records, each in the way of the tool whose keys it has. A bad one raises `ValueError`."""
+    good = bad = False
+    for place, value in records:
+        try:
+            if not isinstance(value, dict):
+                raise (
+                    value
+                    if isinstance(value, ValueError)
+                    else ValueError('not an object like {"text": "…"}.')
+                )
+            tool = _tool(value, source)
+            document = (registry.FORMATS[tool].load().parse if tool else parse)(value, source, place)
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            odd = f"the record is not laid out as expected ({error!r}). Compare it with the others."
+            source.report(f"{place}: {error if isinstance(error, ValueError) else odd}")
+            bad = True
+        else:
+            good = True
+            yield document
+    if bad and not good:
+        raise LexspanError(f"{source}: none of its records can be read.")
+
+
+def _tool(value: Record, source: Source) -> str | None:
+    has_text = (source.text_field or "text") in value
+    match value:
+        case {"entities": [{"start_offset": _}, *_]}:
+            return "doccano"
+        case _ if has_text and ("entities" in value or OTHER_TOOLS.isdisjoint(value)):
+            return None
+        case {"passages": list()} if not has_text:
+            return "bioc-json"
+        case {"data": dict()} if not has_text:
+            return "label-studio"
+        case {"annotation_id": _} | {"label": [{"labels": _}, *_]}:
+            return "label-studio"
+        case {"spans": list()} | {"answer": _, "_input_hash": _}:
+            return "prodigy"
+        case {"tokens": [str(), *_] | []} | {"words": list()}:
+            return "huggingface"
+        case (
+            {"label": [] | [list(), *_]}
+            | {"labels": [list(), *_]}
+            | {"annotations": [{"start_offset": _}, *_]}
+        ):
+            return "doccano"
+    return None
+
+
+def begin(value: Record, source: Source, place: str, key: str = "text") -> Document:
+    """A record's text and id. What is left in the record passes through."""
+    key = source.text_field or key
+    if not isinstance(value.get(key), str):
+        keys = ", ".join(list(value)[:12])
+        raise ValueError(f'no text under "{key}". The keys are {keys}: name the right one with --text-field.')
+    if source.id_field and source.id_field not in value:
+        raise ValueError(f'no id under "{source.id_field}". Check --id-field.')
+    return source.document(value.pop(key), value.pop(source.id_field or "id", None), place, value)
+
+
+def parse(value: Record, source: Source, place: str, key: str = "entities") -> Document:
+    document = begin(value, source, place)
+    if isinstance(value.get(key), list | None):
+        for span in value.pop(key, None) or ():
+            if not isinstance(span, dict):
+                span = dict(
+                    zip(("start", "end", "label"), span if isinstance(span, list) else (), strict=False)
+                )
+            details = {name: span[name] for name, kind in DETAILS.items() if isinstance(span.get(name), kind)}
+            source.annotate(document, *map(span.get, ("start", "end", "label", "text")), **details)
+    elif source.annotations:
+        source.report(f'{place}: "{key}" is not a list of mentions, each with a start, an end and a label.')
+    return document
 
 
 def record(document: Document) -> Record:
@@ -89,5 +184,13 @@ def line(document: Document) -> bytes:
     return dumps(record(document)) + b"\n"
 
 
-def encode(documents: Iterable[Document], report: Report) -> Iterator[bytes]:
-    return map(line, documents)
+def array(records: Iterable[Record]) -> Iterator[bytes]:
+    """A JSON array with a record a line, which is never in memory whole."""
+    yield b"["
+    for index, each in enumerate(records):
+        yield (b",\n" if index else b"\n") + dumps(each)
+    yield b"\n]\n"
+
+
+def encode(documents: Iterable[Document], report: Report, layout: str = "lines") -> Iterator[bytes]:
+    return map(line, documents) if layout == "lines" else array(map(record, documents))

@@ -41,18 +41,23 @@ def flat(document: Document, report: Report | None, format: str = "") -> list[En
     return kept
 
 
-def namer(report: Report, format: str, forbidden: str, fold: bool = False) -> Callable[[Document], str]:
-    """For a format that finds documents by name: gives each its id, or one like it if that is unfit or taken."""
+def namer(
+    report: Report, format: str, forbidden: str, key: Callable[[str], str] | None = str
+) -> Callable[[Document], str]:
+    """Make a function that gives each document its id, or one like it if that is unfit or taken.
+
+    Ids with the same `key` clash. With None, they may repeat.
+    """
     taken: dict[str, int] = {}
 
     def name(document: Document) -> str:
         wanted = str(document.id)
         chosen = base = re.sub(f"[{SURROGATES}\0-\x1f]|{forbidden}", "_", wanted)[:200] or "_"
-        key = str.casefold if fold else str
-        while key(chosen) in taken:
+        while key and key(chosen) in taken:
             taken[key(base)] += 1
             chosen = f"{base}-{taken[key(base)]}"
-        taken[key(chosen)] = 1
+        if key:
+            taken[key(chosen)] = 1
         if chosen != wanted:
             cause = "is used twice" if base == wanted else f"cannot be a name in {format}"
             report(f"{document.place}: the id {wanted!r} {cause}, so the document is written as {chosen!r}.")

@@ -1,17 +1,15 @@
 """LivingNER's layout: a table of mentions, and a folder of the texts that it names."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from lexspan.documents import Document, Entity
 from lexspan.errors import LexspanError, Report
-from lexspan.formats import limits, text
+from lexspan.formats import counting, limits, text
 from lexspan.formats.source import Source, offset
 
 COLUMNS = ("filename", "mark", "label", "off0", "off1", "span")
-HEADER = re.compile(r"(?=.*\bfilename\b)(?=.*\boff0\b)(?=.*\boff1\b).*\t", re.IGNORECASE)
 TEXT_FOLDERS = ("text", "text-files")
 Rows = dict[str, list[dict[str, str]]]
 
@@ -31,17 +29,13 @@ def read(source: Source) -> Iterator[Document]:
         raise LexspanError(f'{source}: holds mentions but no texts. Put them in a folder "text" beside it.')
     for name, path in files.items():
         document = text.document(replace(source, path=path, root=None))
+        claims = []
         for row in rows.pop(name, []):
-            concept = row.get("code") or codes.get((name, row["off0"], row["off1"], row["label"]))
-            source.annotate(
-                document,
-                row["off0"],
-                row["off1"],
-                row["label"],
-                row.get("span"),
-                row["place"],
-                concept=concept,
-            )
+            mention = (row["off0"], row["off1"], row["label"])
+            concept = row.get("code") or codes.get((name, *mention))
+            claims.append(counting.Claim(*mention, row.get("span"), row["place"], concept))
+        for claim in counting.recounted(document.text, claims, counting.RESAVED):
+            source.annotate(document, *claim)
         yield document
     for name, mentions in rows.items():
         if not files:

@@ -9,7 +9,6 @@ from lexspan.formats import limits
 from lexspan.formats.source import Source
 
 PASSAGE = re.compile(r"([^|\t]*)\|([ta])\|(.*)", re.DOTALL)
-NO_CONCEPT = ("", "-", "-1")
 
 
 def read(source: Source) -> Iterator[Document]:
@@ -30,14 +29,13 @@ def read(source: Source) -> Iterator[Document]:
             document.text += f" {passage[3]}" if passage[3] else ""
         elif len(cells) < 4 or not cells[1][:1].isalpha():  # a relation has its type where a mention starts
             _, start, end, quote, label, concept = (cells + [""] * 5)[:6]
-            known = None if concept.strip() in NO_CONCEPT else concept.strip()
-            source.annotate(document, start, end, label, quote, place, concept=known)
+            source.annotate(document, start, end, label, quote, place, concept.strip())
     if document:
         yield document
 
 
 def encode(documents: Iterable[Document], report: Report) -> Iterator[bytes]:
-    name = limits.namer(report, "PubTator", r"\||^\s|\s$")
+    name = limits.namer(report, "PubTator", r"\||^\s|\s$", key=None)
     for document in documents:
         id, text = name(document), limits.holdable(document, report, "PubTator", "\r\n")
         gap = re.search(r"(?<=[.?!]) (?=.)", text)  # a reader puts this space back

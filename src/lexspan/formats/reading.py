@@ -12,8 +12,22 @@ from lexspan.files import StrPath
 from lexspan.formats import livingner, registry
 from lexspan.formats.source import Source
 
-TEXT_SUFFIXES = ("", ".txt", ".text", ".md")
-LITTER = re.compile(r"\..*|~\$.*|.*~|thumbs\.db|desktop\.ini|__macosx|.*\.conf", re.IGNORECASE)
+PROLOG = r"(?s)(<[?!][^<>]*>?[\s\]>]*)*+"
+SIGNATURES = {
+    "jsonl": r'(\[\s*)?\{\s*"[^"\n]*"\s*:',
+    "pubtator": r"[^|\s]+\|t\||([^|\n]+)\|t\|.*\n\1\|a\|",
+    "conll": r"-DOCSTART-\s",
+    "livingner": r"(?i)(?=.*\bfilename\b)(?=.*\boff0\b)(?=.*\boff1\b).*\t",
+    "pubmed": PROLOG + r"<PubmedArticleSet\b",
+    "bioc-xml": PROLOG + r"<collection\b",
+    "parquet": r"PAR1[\0-\x1f]",
+    "csv": r'(?i)(?=.*[\t,;])("?\w*"?[\t,;])*"?text"?([\t,;]"?\w*"?)*\n',
+}
+"""How a file of each format begins."""
+TEXT_SUFFIX = re.compile(r"|\.(txt|text|md|\d+)")
+LITTER = re.compile(
+    r"\..*|~\$.*|.*~|thumbs\.db|desktop\.ini|__macosx|.*\.conf|dataset_dict\.json", re.IGNORECASE
+)
 TAGGED_LINE = re.compile(r"(\S+ +(\S+ +){0,3}|[^\t]*\t([^\t]*\t){0,3})(O|[BIESLUM](-\S+)?)\s*")
 BINARY = re.compile(r"%PDF-|\{\\rtf|PK\x03\x04|.{0,1000}\0\0\0", re.DOTALL)
 
@@ -46,6 +60,9 @@ def read(
 def _read(source: Source, format: str | None) -> Iterator[Document]:
     if not source.path.is_dir():
         yield from registry.FORMATS[format or _recognise(source)].load().read(source)
+    elif (source.path / "state.json").is_file() and (shards := sorted(source.path.glob("data-*.arrow"))):
+        for shard in shards:  # a Hugging Face dataset, whose other files describe it
+            yield from _read(replace(source, path=shard), "huggingface")
     elif table := livingner.table_in(source.path):
         yield from livingner.read(replace(source, path=table))
     else:
@@ -73,25 +90,19 @@ def _loops(path: Path) -> bool:
 
 
 def _recognise(source: Source) -> str:
-    """Name a file's format. Content comes first, because most formats are also saved as .txt, .tsv or .json."""
+    """Name a file's format. Content comes first, because most formats are also saved as .txt or .tsv."""
     named, head = registry.by_suffix(source.path), source.head.lstrip()
+    if named == "brat" or (not named and source.path.with_name(f"{source.path.stem}.ann").is_file()):
+        return "brat"
+    if signed := next((name for name, signature in SIGNATURES.items() if re.match(signature, head)), None):
+        return signed
     lines = [line for line in head.split("\n")[:-1][:200] if line.strip()]
-    tagged = [line for line in lines if TAGGED_LINE.fullmatch(line)]
-    if re.match(r"[^|\n\t]*\|t\|", head):
-        return "pubtator"
-    if re.match(r'(\[\s*)?\{\s*"[^"\n]*"\s*:', head):
-        return "jsonl"
-    if livingner.HEADER.match(head):
-        return "livingner"
-    if named and named.startswith("conll"):
-        return named
-    if len(tagged) > max(1, 0.8 * len(lines)) and re.search(r"\s[BISU]-\S|-DOCSTART-|(\sO\n.+){9}", head):
+    tagged = sum(bool(TAGGED_LINE.fullmatch(line)) for line in lines) > max(1, 0.8 * len(lines))
+    if tagged and named in (None, "tsv") and re.search(r"\s[BISU]-\S|-DOCSTART-|(\sO\n.+){9}", head):
         return "conll"
-    if named:
+    if named and named != "bioc-xml":
         return named
     extension = registry.suffix(source.path)
-    if BINARY.match(head) or (source.root and extension not in TEXT_SUFFIXES and not extension[1:].isdigit()):
-        raise LexspanError(
-            f"{source}: not a kind of file that lexspan reads. Save it as .txt, or move it away."
-        )
-    return "text"
+    if named or BINARY.match(head) or (source.root and not TEXT_SUFFIX.fullmatch(extension)):
+        raise LexspanError(f"{source}: not a format that lexspan reads. Save it as .txt, or move it away.")
+    return "text" if head or source.path != Path("-") else "jsonl"  # an empty pipe holds no document

@@ -25,12 +25,27 @@ class Format(NamedTuple):
 
 FORMATS = {
     "jsonl": Format("jsonl", (".jsonl", ".ndjson", ".jsonlines")),
+    "json": Format("jsonl", (".json",), ("array",)),
     "text": Format("text", folder=True),
     "pubtator": Format("pubtator", (".pubtator",)),
     "livingner": Format("livingner"),
     "conll": Format("conll", (".conll", ".iob", ".iob2", ".bio"), ("iob2",)),
     "conll-iob1": Format("conll", (".iob1",), ("iob1",)),
     "conll-bioes": Format("conll", (".bioes", ".iobes"), ("bioes",)),
+    "brat": Format("brat", (".ann",), folder=True),
+    "bioc-xml": Format("bioc", (".xml", ".bioc"), ("xml",)),
+    "bioc-json": Format("bioc", (), ("json",)),
+    "label-studio": Format("label_studio"),
+    "doccano": Format("doccano"),
+    "prodigy": Format("prodigy"),
+    "docbin": Format("docbin", (".spacy",)),
+    "csv": Format("sheets", (".csv",), ("csv",)),
+    "tsv": Format("sheets", (".tsv", ".tab"), ("tsv",)),
+    "xlsx": Format("sheets", (".xlsx", ".xls", ".xlsm", ".xlsb", ".ods"), ("xlsx",)),
+    "parquet": Format("sheets", (".parquet",), ("parquet",)),
+    "pubmed": Format("pubmed", writes=False),
+    "huggingface": Format("huggingface", (".arrow",), writes=False),
+    "highlight": Format("highlight", reads=False),
 }
 READABLE = [name for name, format in FORMATS.items() if format.reads]
 WRITABLE = [name for name, format in FORMATS.items() if format.writes]

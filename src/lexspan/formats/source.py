@@ -18,11 +18,12 @@ from lexspan.errors import LexspanError, Report
 
 WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 HEAD_BYTES = 1 << 16
+NO_CONCEPT = (None, "", "-", "-1")
 
 
 @dataclass
 class Source:
-    """A file, a folder or standard input ("-"), with the caller's wishes. It is read once, from start to end."""
+    """A file, a folder or standard input ("-"), with the caller's wishes. It can be read once."""
 
     path: Path
     report: Report
@@ -89,7 +90,10 @@ class Source:
             if line is None:
                 self.report(f"{self}, line {number}: not UTF-8, unlike the lines before it. Retype the line.")
             else:
-                yield f"{self}, line {number}", line.rstrip("\r\n").removeprefix("\ufeff")
+                yield (
+                    f"{self}, line {number}",
+                    line.rstrip("\r\n").removeprefix("\ufeff" if number == 1 else ""),
+                )
 
     def _lines(self) -> Iterator[str | None]:
         first, rest = self._opened
@@ -121,9 +125,14 @@ class Source:
         label: Any,
         quote: Any = None,
         place: str = "",
-        **rest: Any,
+        concept: Any = None,
+        in_pieces: bool = False,
+        **details: Any,
     ) -> None:
-        """Add an annotation to a document, or report why it cannot be right. `quote` is the text it claims."""
+        """Add an annotation to a document, or report why it cannot be right.
+
+        `quote` is the text that it claims. One `in_pieces` is whole if only white space parts the pieces.
+        """
         if not self.annotations:
             return
         first, last = offset(start), offset(end)
@@ -135,11 +144,15 @@ class Source:
             problem = f"ends beyond the text, which has {len(document.text)} characters"
         elif not agrees(found := document.text[first:last], quote):
             problem = f"says {quote!r:.80}, but the text there is {found!r:.80}"
+            if in_pieces:
+                problem = f"({quote!r:.80}) is discontinuous, and a mention is one stretch of text"
         else:
-            document.entities.append(Entity(first, last, self.label(label), found, **rest))
+            concept = None if concept in NO_CONCEPT else str(concept)
+            document.entities.append(
+                Entity(first, last, self.label(label), found, concept=concept, **details)
+            )
             return
-        where = place or document.place
-        self.report(f"{where}: the annotation at {start}-{end} {problem}. It is left out: correct it.")
+        self.report(f"{place or document.place}: the annotation at {start}-{end} {problem}. It is left out.")
 
     def label(self, label: str | int) -> str:
         name = str(label).strip()
@@ -154,4 +167,8 @@ def offset(value: Any) -> int | None:
 
 def agrees(found: str, quote: Any) -> bool:
     """Whether an annotation quotes the text. Line formats cannot quote white space faithfully."""
-    return not quote or found == quote or found.split() == str(quote).split()
+    if not quote or found == quote:
+        return True
+    quote = str(quote)
+    same_edges = all(quote[at].isspace() for at in (0, -1) if found[at].isspace())
+    return same_edges and "".join(found.split()) == "".join(quote.split())

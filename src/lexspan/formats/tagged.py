@@ -13,7 +13,7 @@ UNSPACED = re.compile(
 
 
 def by_character(tokens: Sequence[str]) -> bool:
-    """Whether text in a script without spaces was cut into single characters, digits and Latin letters too."""
+    """Whether text in a script without spaces is cut into characters, its digits and Latin letters too."""
     return all(len(token) <= 1 for token in tokens) and any(map(UNSPACED.match, tokens))
 
 
@@ -24,7 +24,7 @@ def gaps(tokens: Sequence[str], characters: bool) -> list[str]:
 
 
 def chunks(tags: Sequence[str]) -> Iterator[tuple[int, int, str]]:
-    """The first token, last token and label of each mention. One rule reads IO, IOB1, IOB2, BIOES and BILOU."""
+    """The first token, last token and label of each mention. One rule reads IO, IOB, BIOES and BILOU."""
     first, current = 0, None
     for index, tag in enumerate([*tags, "O"]):
         prefix, label = TAG.findall(tag)[0]
@@ -48,3 +48,18 @@ def tokenize(document: Document) -> list[tuple[int, int]]:
     cuts.update(edge for run in re.finditer(r"\s+", text) for edge in run.span())
     cuts.update(edge for e in document.entities for edge in (e.start, e.end))
     return [(a, b) for a, b in pairwise(sorted(cuts | {0, len(text)})) if not text[a:b].isspace()]
+
+
+def with_spaces(document: Document) -> list[tuple[int, int, bool]]:
+    """Tokens as spaCy has them: each may own one space after it, and other white space is a token too."""
+    starts, ends = {e.start for e in document.entities}, {e.end for e in document.entities}
+    cuts = starts.union(ends, *tokenize(document), (0, len(document.text)))
+    tokens: list[tuple[int, int, bool]] = []
+    for start, end in pairwise(sorted(cuts)):
+        bounds_mention = start in starts or start + 1 in ends
+        if document.text[start] == " " and tokens and not tokens[-1][2] and not bounds_mention:
+            tokens[-1] = (*tokens[-1][:2], True)
+            start += 1
+        if start < end:
+            tokens.append((start, end, False))
+    return tokens

@@ -1,7 +1,6 @@
 """Plain text: one document a file, named by its path."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from lexspan.documents import Document
@@ -14,12 +13,7 @@ UNFIT_IN_A_PATH = r'[<>:"\\|?*]|(?<![^/])(?:[./~]|(?i:con|prn|aux|nul|com\d|lpt\
 
 
 def read(source: Source) -> Iterator[Document]:
-    if source.annotations and source.path.with_name(f"{source.path.stem}.ann").is_file():
-        from lexspan.formats import brat
-
-        yield from brat.read(replace(source, path=source.path.with_suffix(".ann")))
-    else:
-        yield document(source)
+    yield document(source)
 
 
 def document(source: Source) -> Document:
@@ -36,7 +30,7 @@ def save(documents: Iterable[Document], folder: Path, report: Report) -> None:
 
 
 def save_each(documents: Iterable[Document], folder: Path, report: Report) -> Iterator[tuple[Document, Path]]:
-    name = limits.namer(report, "a folder", UNFIT_IN_A_PATH, fold=True)
+    name = limits.namer(report, "a folder", UNFIT_IN_A_PATH, key=str.casefold)
     for each in documents:
         path = folder / f"{name(each)}.txt"
         path.parent.mkdir(parents=True, exist_ok=True)

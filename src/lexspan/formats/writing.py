@@ -1,6 +1,7 @@
 """From documents to a file, a folder or standard output."""
 
 import gzip
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -26,6 +27,10 @@ def write(
     """
     path = None if out is None or str(out) == "-" else Path(out)
     name = format or (path and registry.by_suffix(path)) or "jsonl"
+    if path and not format and registry.suffix(path) in (".ann", ".arrow", ".xls", ".xlsm", ".xlsb", ".ods"):
+        raise LexspanError(
+            f"{out}: lexspan reads such files, but writes none. Choose another, such as .xlsx."
+        )
     chosen = registry.find(name, registry.WRITABLE)
     module, documents = chosen.load(), _checked(documents, needs_text=name != "livingner")
     if chosen.folder:
@@ -34,14 +39,23 @@ def write(
         with staged(path) as stage:
             stage.mkdir()
             module.save(documents, stage, report)
-        return
-    chunks = module.encode(documents, report, *chosen.options)
+    elif path and (path.is_dir() or str(out).endswith(("/", os.sep))):
+        raise LexspanError(f"{out} is a folder, but {name} is one file. Name a file, or pass --format brat.")
+    elif hasattr(module, "save"):
+        module.save(documents, path, report, *chosen.options)
+    else:
+        put(module.encode(documents, report, *chosen.options), path)
+
+
+def put(chunks: Iterable[bytes], path: Path | None) -> None:
+    """Write bytes to a file, gzipped if its name ends in .gz, or to standard output."""
     if path is None:
-        _print(chunks)
-    elif path.is_dir():
-        raise LexspanError(
-            f"{path} is a folder, but {name} is written as one file. Give --out a file's name."
-        )
+        sys.stdout.flush()
+        if hasattr(sys.stdout, "buffer"):
+            sys.stdout.buffer.writelines(chunks)
+        else:  # a notebook
+            sys.stdout.writelines(chunk.decode(errors="replace") for chunk in chunks)
+        sys.stdout.flush()
     elif path.exists() and not path.is_file():  # a pipe or a device must not be replaced
         with path.open("wb") as device:
             device.writelines(chunks)
@@ -57,22 +71,11 @@ def protect(inputs: Iterable[StrPath], out: StrPath | None) -> None:
         return
     for path in map(Path, inputs):
         if path.exists() and (path.samefile(out) or path.resolve() in Path(out).resolve().parents):
-            raise LexspanError(
-                f"{out} is among the inputs ({path}) and would be lost. Give --out another path."
-            )
-
-
-def _print(chunks: Iterable[bytes]) -> None:
-    sys.stdout.flush()
-    if hasattr(sys.stdout, "buffer"):
-        sys.stdout.buffer.writelines(chunks)
-    else:  # a notebook
-        sys.stdout.writelines(chunk.decode() for chunk in chunks)
-    sys.stdout.flush()
+            raise LexspanError(f"{out} is among the inputs ({path}) and would be lost. Choose another --out.")
 
 
 def _checked(documents: Iterable[Document], needs_text: bool) -> Iterator[Document]:
-    """Give every document an id and a place, on which the writers rely, and refuse mentions outside the text."""
+    """Writers rely on each document having an id, a place, and its mentions inside its text."""
     for number, document in enumerate(documents, 1):
         if document.id is None or not document.place:
             id = str(number) if document.id is None else document.id
