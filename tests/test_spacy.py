@@ -56,13 +56,17 @@ def test_splitting_a_token_keeps_the_work_of_earlier_components(nlp):
         nlp.vocab,
         ["Try", "aspirin+codeine", "Monday", "helps"],
         tags=["VB", "NN", "NNP", "VBZ"],
+        lemmas=["try", "aspirin+codeine", "Monday", "help"],
         heads=[0, 0, 3, 3],
         deps=["ROOT", "dobj", "nsubj", "ROOT"],
         ents=["O", "B-ORG", "B-DATE", "O"],
     )
     doc.spans["days"] = [Span(doc, 2, 3, "DAY")]
     doc.spans["days"].attrs["by"] = "calendar"
-    doc = nlp(doc)
+    doc.cats, doc.user_data = {"advice": 1}, {"ward": 7}
+    [(doc, context)] = nlp.pipe([(doc, "context")], as_tuples=True)
+    assert (doc.cats, doc.user_data["ward"], context) == ({"advice": 1}, 7, "context")
+    assert [token.lemma_ for token in doc] == ["try", "aspirin", "+", "codeine", "Monday", "help"]
     assert [(e.text, e.label_) for e in doc.ents] == [
         ("aspirin", "Drug"),
         ("codeine", "Drug"),

@@ -7,6 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import orjson
 from spacy.language import Language
 from spacy.tokens import Doc, Span
@@ -19,7 +20,19 @@ from lexspan.files import StrPath, staged
 from lexspan.terms.lists import read_terms
 
 _DETAILS = ("score", "source", "name", "guessed")
-_INHERITED = ("TAG", "POS", "DEP", "ENT_TYPE", "ENT_ID", "ENT_KB_ID")
+_KEPT: Any = [
+    "HEAD",
+    "DEP",
+    "SENT_START",
+    "ENT_IOB",
+    "ENT_TYPE",
+    "ENT_ID",
+    "ENT_KB_ID",
+    "TAG",
+    "POS",
+    "MORPH",
+]
+_INSIDE, _BEGIN = 1, 3  # spaCy's codes for ENT_IOB
 
 
 @Language.factory(
@@ -59,10 +72,10 @@ class Component:
             yield from map(self._annotate, batch, self.tagger.pipe(doc.text for doc in batch))
 
     def _annotate(self, doc: Doc, entities: list[Entity]) -> Doc:
-        _split_tokens(doc, {edge for entity in entities for edge in (entity.start, entity.end)})
+        doc = _split_tokens(doc, {edge for entity in entities for edge in (entity.start, entity.end)})
         spans = []
         for entity in entities:
-            span = doc.char_span(entity.start, entity.end, entity.label, entity.concept or "")
+            span = _span(doc, entity.start, entity.end, entity.label, entity.concept or "")
             span._.lexspan = {key: getattr(entity, key) for key in _DETAILS}
             spans.append(span)
         doc.spans[self.name] = spans
@@ -88,30 +101,48 @@ class Component:
         return self
 
 
-def _split_tokens(doc: Doc, edges: set[int]) -> None:
-    """Split the tokens that an offset falls inside, since a spaCy span holds only whole tokens."""
-    cuts = {}
-    for token in doc if edges else ():
-        if inner := [n for n in range(1, len(token)) if token.idx + n in edges]:
-            cuts[token.i] = [token.text[a:b] for a, b in pairwise([0, *inner, len(token)])]
-    if not cuts:
-        return
-    # Splitting moves the tokens under other components' spans, and gives new tokens their neighbours' values.
-    groups = {
-        key: (group.attrs, [(s.start_char, s.end_char, s.label, s.kb_id, s.id) for s in group])
-        for key, group in doc.spans.items()
-    }
-    values = doc.to_array([*_INHERITED, "SENT_START"]).tolist()
-    with doc.retokenize() as retokenizer:
-        for index, pieces in cuts.items():
-            token, (*inherited, starts), more = doc[index], values[index], len(pieces) - 1
-            attrs = {key: [value] * len(pieces) for key, value in zip(_INHERITED, inherited, strict=True)}
-            attrs |= {"SENT_START": [starts] + [0] * more, "MORPH": [str(token.morph)] * len(pieces)}
-            heads = [(token.head, 0)] + [(token, 0 if token.dep else n + 1) for n in range(more)]
-            retokenizer.split(token, pieces, heads, attrs)
-    for key, (attributes, spans) in groups.items():
-        doc.spans[key] = [doc.char_span(*span, span_id=span_id) for *span, span_id in spans]
-        doc.spans[key].attrs = attributes
+def _split_tokens(doc: Doc, edges: set[int]) -> Doc:
+    """Split the tokens that an offset falls inside, since a spaCy span holds only whole tokens.
+
+    This builds a new Doc: spaCy's retokenizer passes over the whole text for each split, and leaves
+    `doc.spans` on the wrong tokens.
+    """
+    words, spaces, sources = [], [], []
+    for token in doc:
+        inner = (n for n in range(1, len(token)) if token.idx + n in edges)
+        for start, end in pairwise([0, *inner, len(token)]):
+            words.append(token.text[start:end])
+            spaces.append(end == len(token) and bool(token.whitespace_))
+            sources.append(token.i)
+    if len(words) == len(doc):
+        return doc
+    origin, position = np.array(sources), np.arange(len(words))
+    values = doc.to_array(_KEPT).view(np.int64)[origin]
+    head, dep, starts, iob = values.T[:4]
+    later = np.diff(origin, prepend=-1) == 0  # the parts after a token's first, which depend on that one
+    head[:] = np.where(dep != 0, np.searchsorted(origin, origin + head * ~later) - position, 0)
+    starts[later & (starts == 1)] = -1
+    iob[later & (iob == _BEGIN)] = _INSIDE
+    new = Doc(doc.vocab, words, spaces, user_data=doc.user_data).from_array(_KEPT, values.view(np.uint64))
+    for name in ("cats", "user_hooks", "user_span_hooks", "user_token_hooks", "_context"):
+        setattr(new, name, getattr(doc, name))
+    if doc.tensor.size:
+        new.tensor = doc.tensor[origin]
+    for old, token in zip(sources, new, strict=True):
+        if len(token) == len(doc[old]):  # a whole token keeps its lemma and norm, which do not fit its parts
+            token.lemma, token.norm_ = doc[old].lemma, doc[old].norm_
+        elif doc[old].lemma:
+            token.lemma = token.orth
+    for key, group in doc.spans.items():
+        new.spans[key] = [_span(new, s.start_char, s.end_char, s.label_, s.kb_id_, s.id_) for s in group]
+        new.spans[key].attrs = group.attrs
+    return new
+
+
+def _span(doc: Doc, start: int, end: int, label: str, concept: str, id: str = "") -> Span:
+    span = doc.char_span(start, end, label, concept, span_id=id)
+    assert span is not None  # its edges are those of tokens
+    return span
 
 
 if not Span.has_extension("lexspan"):
