@@ -1,0 +1,37 @@
+"""`lexspan match`: tag documents with a term list alone."""
+
+import argparse
+from itertools import islice
+from pathlib import Path
+
+from lexspan import formats
+from lexspan.cli import options, runs
+from lexspan.terms.lists import read_terms
+from lexspan.terms.matcher import Matcher
+
+SHOWN = 3
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_terms(parser, "the names to find", required=True)
+    parser.add_argument(
+        "--exclude", action="append", default=[], metavar="FILE", help="names never to tag (repeatable)"
+    )
+    runs.arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    problems = options.Problems()
+    formats.protect(args.exclude, args.out)
+    excluded = read_terms(map(Path, args.exclude), labelled=False, report=problems)
+    matcher = Matcher.of(options.terms(args, problems), excluded)
+    if ambiguous := matcher.ambiguous:
+        examples = [f"{term!r} ({', '.join(labels)})" for term, labels in islice(ambiguous.items(), SHOWN)]
+        more = f" and {len(ambiguous) - SHOWN:,} more" if len(ambiguous) > SHOWN else ""
+        runs.say(
+            f"Listed under several labels, and given the first: {', '.join(examples)}{more}. "
+            "A trained model chooses by context."
+        )
+    return runs.run(
+        args, matcher, lambda: [[*map(tuple, each)] for each in (matcher.terms, excluded)], problems
+    )

@@ -1,0 +1,188 @@
+import json
+import re
+import socket
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import httpx
+import pytest
+import uvicorn
+
+import lexspan
+from lexspan.server.app import MAX_TEXTS, create_app
+from lexspan.server.guard import MAX_BYTES
+from lexspan.server.listen import serve
+
+MATCHER = lexspan.Matcher([("aspirin", "Drug", "D1"), ("migraine", "Disease")])
+JSON = {"Content-Type": "application/json"}
+
+
+@contextmanager
+def running(app):
+    """A client of the application, which listens on loopback whichever address it was made for."""
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+            with httpx.Client(base_url=url, trust_env=False, timeout=60) as client:
+                yield client
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+@pytest.fixture(scope="module")
+def client():
+    with running(create_app(MATCHER)) as client:
+        yield client
+
+
+def test_texts_come_back_in_order_with_their_entities(client):
+    texts = ["😀 Aspirin\r\n", "", "\ud800\0 migraine"]
+    documents = client.post("/tag", content=json.dumps({"texts": texts}), headers=JSON).json()["documents"]
+    assert [(d["id"], d["text"]) for d in documents] == list(enumerate(texts))
+    assert [[(e["start"], e["end"], e["concept"]) for e in d["entities"]] for d in documents] == [
+        [(2, 9, "D1")],
+        [],
+        [(3, 11, None)],
+    ]
+    assert client.post("/tag", json={"texts": []}).json() == {"documents": []}
+    assert client.get("/health").json() == {"status": "ok"}
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "cause"),
+    [
+        ('{"texts": ["secret"', 400, "not valid JSON at character 19"),
+        (b'{"texts": ["secret\xff"]}', 400, "parsing the body"),
+        ("[" * 100_000, 400, "parsing the body"),
+        ("", 422, "body: Field required"),
+        ('{"text": "secret"}', 422, "body.texts: Field required"),
+        ('{"texts": "secret"}', 422, "valid list"),
+        ('{"texts": ["secret", NaN]}', 422, "body.texts.1: Input should be a valid string"),
+        ('{"texts": [], "threshold": 1}', 422, "body.threshold"),
+        ('{"texts": [], "\\ud800": 1}', 422, "body"),
+        (json.dumps({"texts": ["secret"] * (MAX_TEXTS + 1)}), 422, f"at most {MAX_TEXTS}"),
+    ],
+    ids=range(10),
+)
+def test_a_malformed_request_is_told_why_without_its_text(client, body, status, cause):
+    response = client.post("/tag", content=body, headers=JSON)
+    assert response.status_code == status
+    assert cause in response.json()["detail"]
+    assert "secret" not in response.text
+
+
+def test_a_form_is_told_to_send_json(client):
+    response = client.post("/tag", data={"texts": "aspirin"})
+    assert (response.status_code, "Content-Type" in response.text) == (415, True)
+
+
+def test_an_oversized_request_is_refused_before_its_body_arrives(client):
+    with socket.create_connection(("127.0.0.1", client.base_url.port)) as connection:
+        connection.sendall(b"POST /tag HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9000000000\r\n\r\n")
+        assert connection.recv(1000).startswith(b"HTTP/1.1 413")
+
+
+def test_an_oversized_request_of_undeclared_length_is_refused(client):
+    response = client.post("/tag", content=(b" " * (MAX_BYTES // 4) for _ in range(5)), headers=JSON)
+    assert (response.status_code, f"{MAX_BYTES:,} bytes" in response.text) == (413, True)
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Host": "localhost:9"}, 200),
+        ({"Host": "[::1]:9"}, 200),
+        ({"Host": "localhost:9", "Origin": "http://localhost:9", "Sec-Fetch-Site": "same-origin"}, 200),
+        ({"Host": "other.example"}, 403),
+        ({"Host": "localhost.other.example"}, 403),
+        ({"Host": "other.example", "Origin": "http://other.example"}, 403),
+        ({"Host": "localhost:9", "Origin": "http://localhost:10"}, 403),
+        ({"Origin": "https://other.example"}, 403),
+        ({"Origin": "null"}, 403),
+        ({"Sec-Fetch-Site": "cross-site"}, 403),
+    ],
+)
+def test_only_this_machine_and_its_own_pages_are_answered(client, headers, status):
+    assert client.post("/tag", json={"texts": ["a"]}, headers=headers).status_code == status
+    assert client.get("/openapi.json", headers=headers).status_code == status
+
+
+def test_a_link_from_another_site_opens_but_a_frame_does_not(client):
+    link = client.get("/docs", headers={"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"})
+    frame = client.get("/docs", headers={"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "iframe"})
+    assert (link.status_code, link.headers["X-Frame-Options"], frame.status_code) == (200, "DENY", 403)
+
+
+def test_the_docs_page_needs_nothing_from_outside(client):
+    links = re.findall(r'(?:src|href)="([^"]+)"', client.get("/docs").text)
+    assert len(links) >= 2
+    assert all(re.match("/[^/]", link) and client.get(link).status_code == 200 for link in links)
+    schemas = client.get("/openapi.json").json()["components"]["schemas"]
+    assert {"start", "end", "label"} <= set(schemas["Entity"]["required"])
+
+
+@pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "server.example"])
+@pytest.mark.parametrize("token", [None, ""])
+def test_any_address_but_loopback_needs_a_token(host, token):
+    with pytest.raises(lexspan.LexspanError, match="LEXSPAN_TOKEN"):
+        create_app(MATCHER, host=host, token=token)
+
+
+def test_a_token_guards_every_route_but_the_health_check_and_the_docs():
+    app = create_app(MATCHER, host="server.example", token="s3cret")
+    app.get("/docs-of-mine")(lambda: "private")
+    with running(app) as client:
+        client.headers["Host"] = "server.example"
+        for given, status in [("Bearer s3cret", 200), ("Bearer s3cre", 401), ("s3cret", 401), (b"\xe9", 401)]:
+            response = client.post("/tag", json={"texts": ["a"]}, headers={"Authorization": given})
+            assert response.status_code == status
+        paths = ["/health", "/docs", "/docs/static/swagger-ui.css", "/openapi.json", "/docs-of-mine"]
+        assert [client.get(path).status_code for path in paths] == [200, 200, 200, 200, 401]
+
+
+def test_a_fault_is_logged_without_the_text(caplog):
+    app = create_app(MATCHER)
+    app.get("/fault")(lambda text: {}[text])
+    with running(app) as client:
+        assert client.get("/fault", params={"text": "confidential"}).status_code == 500
+    assert "KeyError" in caplog.text
+    assert "confidential" not in caplog.text
+
+
+def test_32_clients_each_get_their_own_answers(client):
+    def ask(number):
+        response = client.post("/tag", json={"texts": [" " * number + "aspirin"]})
+        return response.json()["documents"][0]["entities"][0]["start"]
+
+    with ThreadPoolExecutor(32) as clients:
+        assert list(clients.map(ask, range(160))) == list(range(160))
+
+
+def test_a_port_in_use_gets_a_message(client):
+    with pytest.raises(lexspan.LexspanError, match="another --port"):
+        serve(create_app(MATCHER), "127.0.0.1", client.base_url.port, print)
+
+
+def test_the_command_serves_a_model_and_logs_no_text(model):
+    command = [sys.executable, "-m", "lexspan", "serve", model, "--port", "0"]
+    text = "Confidential: aspirin eased the migraine."
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8"
+    ) as server:
+        try:
+            url = re.search(r"http://127\.0\.0\.1:\d+", server.stdout.readline())[0]
+            with httpx.Client(base_url=url, trust_env=False, timeout=60) as client:
+                answer = client.post("/tag", params={"q": text}, json={"texts": [text]}).json()
+                client.post("/tag", json={"texts": text})
+        finally:
+            server.terminate()
+        assert "Confidential" not in server.stdout.read()
+    served = [lexspan.Entity(**entity) for entity in answer["documents"][0]["entities"]]
+    assert served == lexspan.load(model)(text) != []
