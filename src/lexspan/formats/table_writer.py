@@ -16,7 +16,7 @@ from lexspan.files import StrPath, staged
 Rows = Iterable[Sequence[Any]]
 
 FORMULA = re.compile(r"'*(?:[\t\r]|\s*[-+=@])")
-"""The start of a cell that gets an apostrophe. Apostrophes already there count, so that reading can undo it."""
+"""The start of a cell that gets an apostrophe. Those already there count, so reading can undo it."""
 EXCEL_ROWS, EXCEL_CHARACTERS = 1_048_576, 32_767
 
 
@@ -75,7 +75,10 @@ def _excel(rows: Rows, place: str) -> bytes:
                         f"{place}, row {number + 1}: an Excel cell holds at most {EXCEL_CHARACTERS:,} "
                         "characters. Write .csv or .parquet."
                     )
-                sheet.write_string(number, column, str(cell))
+                if (text := str(cell)).startswith("<r>"):  # the library would take it for markup
+                    sheet.write_rich_string(number, column, text[0], text[1], text[2:])
+                else:
+                    sheet.write_string(number, column, text)
     book.close()
     return file.getvalue()
 

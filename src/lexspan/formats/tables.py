@@ -27,22 +27,9 @@ UNSPLIT = "\udfff"
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 ESCAPED = re.compile(f"'(?={FORMULA.pattern})")
 SAMPLE_ROWS = 100
-ENCODINGS = [
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *(
-        "cp1250",
-        "cp1251",
-        "cp1252",
-        "cp1253",
-        "cp1254",
-        "cp1255",
-        "cp1256",
-        "cp874",
-        "cp932",
-        "cp949",
-        "gb18030",
-    ),
-]
+UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+ENCODINGS = [*UNICODE, "gb18030", *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1257)))]
+NOTES = re.compile(r"notes?|read ?me|about|info(rmation)?|instructions|legend|cover|change ?log", re.I)
 
 csv.field_size_limit(2**31 - 1)  # a cell may hold a whole document
 
@@ -64,9 +51,8 @@ def decode(data: bytes, place: str) -> str:
 
     guesses = detect_all(data, ignore_threshold=True, max_bytes=len(data) + 1, include_encodings=ENCODINGS)
     # A few names say little, so the commonest code page gets the benefit of the doubt.
-    best = max(
-        guesses, key=lambda guess: guess["confidence"] * (1.5 if guess["encoding"] == "Windows-1252" else 1)
-    )
+    prior: dict[str | None, float] = {"Windows-1252": 1.5}
+    best = max(guesses, key=lambda guess: guess["confidence"] * prior.get(guess["encoding"], 1))
     try:
         return data.decode(best["encoding"] or "utf-8").removeprefix("\ufeff")
     except UnicodeError as error:
@@ -91,7 +77,7 @@ def is_binary(data: bytes) -> bool:
 
 
 def binary_rows(data: bytes, place: str, is_header: IsHeader | None = None) -> Iterator[Row]:
-    """The rows of a workbook or a Parquet file."""
+    """The rows of a workbook or a Parquet file. Of several sheets, the one with the header is read."""
     return _workbook(data, place, is_header) if data.startswith(WORKBOOKS) else _parquet(data, place)
 
 
@@ -105,7 +91,7 @@ def delimiter_of(text: str, is_header: IsHeader | None = None) -> str:
         header = next(filter(is_header, sample), []) if is_header else []
         width, count = max(Counter(map(len, sample)).items(), key=lambda item: item[::-1], default=(1, 0))
         if delimiter == UNSPLIT:
-            return bool(header), 0.49
+            return bool(header), 0.49  # it wins unless half of the rows split alike
         return len(header) > 1, count / len(sample) if width > 1 else 0
 
     return max(("\t", ";", ",", "|", UNSPLIT), key=merit)
@@ -117,15 +103,14 @@ def split(text: str, delimiter: str, place: str, strict: bool = True) -> Iterato
     if delimiter in ("\t", UNSPLIT) and '"' in text and not _well_quoted(text, delimiter):
         # Databases and editors write tabs with no quoting, so a quotation mark is a character like any other.
         reader = csv.reader(_lines(text), delimiter=delimiter, quoting=csv.QUOTE_NONE)
-    escaped = ESCAPED.search(text)
+    escaped = re.search(r"'[-+=@\s]", text)
     line = 1
     try:
         for cells in reader:
+            if escaped:
+                cells = [cell[1:] if ESCAPED.match(cell) else cell for cell in cells]
             if "".join(cells).strip() and not (line == 1 and cells[0].startswith("sep=")):
-                yield (
-                    line,
-                    [cell[1:] if ESCAPED.match(cell) else cell for cell in cells] if escaped else cells,
-                )
+                yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
         raise LexspanError(
@@ -159,11 +144,10 @@ def _workbook(data: bytes, place: str, is_header: IsHeader | None) -> Iterator[R
         sheets = [sheet for sheet in map(book.get_sheet_by_name, book.sheet_names) if sheet.start]
     except CalamineError as error:
         raise LexspanError(f"{place}: not a readable workbook ({error}). Save it again as .xlsx.") from error
-    if len(sheets) > 1 and is_header:  # the others hold notes
-        tops = [[list(map(_typed, row)) for row in sheet.to_python(nrows=SAMPLE_ROWS)] for sheet in sheets]
-        sheets = [
-            sheet for sheet, top in zip(sheets, tops, strict=True) if any(map(is_header, top))
-        ] or sheets
+    sheets = [sheet for sheet in sheets if not NOTES.fullmatch(sheet.name)] or sheets
+    if len(sheets) > 1 and is_header:
+        tops = {s.name: [list(map(_typed, row)) for row in s.to_python(nrows=SAMPLE_ROWS)] for s in sheets}
+        sheets = [sheet for sheet in sheets if any(map(is_header, tops[sheet.name]))] or sheets
     if len(sheets) > 1:
         names = ", ".join(sheet.name for sheet in sheets)
         raise LexspanError(f"{place}: several sheets hold data ({names}). Save the one to read by itself.")
@@ -189,7 +173,7 @@ def _parquet(data: bytes, place: str) -> Iterator[Row]:
 def _typed(value: object) -> str:
     """A stored value as a person types it."""
     match value:
-        case None:
+        case _ if value is None or value != value:  # NaN is a missing value
             return ""
         case bool():
             return str(value).upper()

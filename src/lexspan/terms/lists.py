@@ -3,6 +3,7 @@
 import gc
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +12,8 @@ from typing import Any
 from lexspan.errors import LexspanError, Report, refuse
 from lexspan.files import StrPath
 from lexspan.formats import tables
-from lexspan.terms import columns as table
+from lexspan.terms.columns import delimiter_of, table_terms
+from lexspan.terms.layout import ROLES
 from lexspan.terms.request import Request
 from lexspan.terms.term import Term
 from lexspan.terms.vocabularies import is_obo, is_patterns, obo_terms, pattern_terms
@@ -29,15 +31,15 @@ def read_terms(
     separator: str | None = None,
     report: Report = refuse,
 ) -> list[Term]:
-    """Read a path, "LABEL=PATH", a list of those, (term, label[, concept[, name]]) tuples, or {label: names or path}.
+    """Read a path, "LABEL=PATH", a list of those, (term, label[, id[, name]]) tuples, or {label: names}.
 
     With `labelled=False` a term needs no label, the list may be empty, and strings inside a list are names.
     `columns` maps a role (term, label, id, name, synonyms) to a header or a column number, and `separator`
     stands between the synonyms in a cell. `report` takes each entry that is not a literal phrase.
     """
     request = Request(labelled=labelled, columns=dict(columns or {}), separator=separator, report=report)
-    if unknown := request.columns.keys() - table.ROLES:
-        raise LexspanError(f'"{min(unknown)}" is not a role of a column. Use {", ".join(table.ROLES)}.')
+    if unknown := request.columns.keys() - ROLES:
+        raise LexspanError(f'"{min(unknown)}" is not a role of a column. Use {", ".join(ROLES)}.')
     collecting = gc.isenabled()
     gc.disable()  # otherwise a long list is scanned again and again as it grows
     try:
@@ -91,7 +93,7 @@ def _items(items: Iterable[Any], request: Request) -> Iterator[Term]:
             text, label = text.strip(), label.strip()
         except (TypeError, AttributeError):
             raise LexspanError(
-                f"Term {number} is {item!r}. Give strings: (term, label), (term, label, id) or (term, label, id, name)."
+                f"Term {number} is {item!r}. Give strings as (term, label), with an id and a name if any."
             ) from None
         if text and not label and request.labelled:
             raise LexspanError(f'Term {number}: no label for "{text}". Give (term, label) pairs.')
@@ -109,6 +111,10 @@ def _path(path: Path, request: Request) -> list[Term]:
         terms = _file(path, request)
     if request.labelled and not terms:
         raise LexspanError(f"{path}: the term list is empty. Put one term on each line.")
+    counts = Counter(term.label for term in terms)
+    usual = {label.casefold(): label for label, _ in reversed(counts.most_common())}
+    if len(usual) < len(counts):  # "drug" among "Drug"s is a slip, not another label
+        return [term._replace(label=usual[term.label.casefold()]) for term in terms]
     return terms
 
 
@@ -116,12 +122,12 @@ def _file(path: Path, request: Request) -> list[Term]:
     request = replace(request, place=str(path))
     data = tables.load(path)
     if tables.is_binary(data):
-        return table.terms(tables.binary_rows(data, request.place, table.is_header), request)
-    text = tables.decode(data, request.place)
+        return table_terms(tables.binary_rows(data, request.place), request)
+    text = tables.decode(data, request.place).replace("\0", "")  # fixed-width exports pad with NUL
     if is_obo(text):
         return list(obo_terms(text, request))
     if is_patterns(text):
         return list(pattern_terms(text, request))
     if re.match(r"\s*<(\?xml|!doctype|html|rdf:)", text, re.I):
         raise LexspanError(f"{path}: XML, OWL and HTML are not read as term lists. Export OBO, CSV or Excel.")
-    return table.terms(tables.split(text, table.delimiter_of(text, request), request.place), request)
+    return table_terms(tables.split(text, delimiter_of(text, request), request.place), request)

@@ -21,6 +21,15 @@ class Request:
     found: set[str] = field(default_factory=set)
     """The roles in `columns` that some table has had. All files share this set."""
 
+    @property
+    def plain(self) -> bool:
+        """Whether the file's name says that it is not CSV."""
+        return self.place.lower().removesuffix(".gz").endswith((".txt", ".lst"))
+
+    @property
+    def needs_labels(self) -> bool:
+        return self.labelled and not (self.label or self.fallback)
+
     def label_of(self, text: str, own: str, line: int) -> str:
         label = self.label or own or self.fallback
         if self.labelled and not label:

@@ -39,24 +39,22 @@ def _unescape(value: str) -> str:
 
 
 def is_patterns(text: str) -> bool:
-    return bool(re.match(r'\s*(\[\s*)?\{\s*["\'}]|\s*\[\s*["\]]', text))
+    return bool(re.search(r'\A\s*(\[\s*)?\{\s*["\'}]|\A\s*\[\s*["\]]|\{.*"pattern"\s*:', text[:2000]))
 
 
 def pattern_terms(text: str, request: Request) -> Iterator[Term]:
     """The literal phrases among patterns, which come one a line or as one JSON array."""
     array = text.lstrip().startswith("[")
-    entries = _json(text, 1, request) if array else text.split("\n")
+    entries = _json(text, 1, request) if array else re.split(r"\r\n?|\n", text)
     for line, entry in enumerate(entries, 1):
-        if not array and not entry.strip():
+        if not array and re.match(r"\s*($|#|//|```)", entry):
             continue
         record = entry if array else _json(entry, line, request)
         if not isinstance(record, dict):
             record = {"pattern": record}
         place = f"{request.place}, {'entry' if array else 'line'} {line}"
         if (pattern := record.get("pattern", record.get("term"))) is None:
-            raise LexspanError(
-                f'{place}: no "pattern". A pattern is {{"label": "Drug", "pattern": "aspirin"}}.'
-            )
+            raise LexspanError(f'{place}: no "pattern". Write {{"label": "City", "pattern": "Oslo"}}.')
         if phrase := _phrase(pattern):
             label = request.label_of(phrase, str(record.get("label") or "").strip(), line)
             yield Term(phrase, label, None if record.get("id") in (None, "") else str(record["id"]))
