@@ -83,6 +83,11 @@ def test_a_single_column_may_have_a_header(top):
     ]
 
 
+def test_a_label_has_one_spelling():
+    terms = read_terms(saved("term,label\na,síntoma\nb,Si\u0301ntoma\nc,Si\u0301ntoma\nd,Síntoma\n"))
+    assert [term.label for term in terms] == ["Síntoma"] * 4
+
+
 def test_terms_that_look_like_headers_are_kept():
     text = "Morse code,Thing\nradio,Thing\nname,Type\nBo,NAME\nAl,NAME\n"
     assert [term.text for term in read_terms(saved(text))] == ["Morse code", "radio", "name", "Bo", "Al"]

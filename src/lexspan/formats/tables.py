@@ -109,7 +109,11 @@ def split(text: str, delimiter: str, place: str, strict: bool = True) -> Iterato
         for cells in reader:
             if escaped:
                 cells = [cell[1:] if ESCAPED.match(cell) else cell for cell in cells]
-            if "".join(cells).strip() and not (line == 1 and cells[0].startswith("sep=")):
+            if (
+                cells
+                and (cells[0].strip() or "".join(cells).strip())
+                and (line > 1 or cells[0][:4] != "sep=")
+            ):
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
@@ -141,9 +145,10 @@ def _workbook(data: bytes, place: str, is_header: IsHeader | None) -> Iterator[R
 
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = [sheet for sheet in map(book.get_sheet_by_name, book.sheet_names) if sheet.start]
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names]
     except CalamineError as error:
         raise LexspanError(f"{place}: not a readable workbook ({error}). Save it again as .xlsx.") from error
+    sheets = [sheet for sheet in sheets if sheet.start]
     sheets = [sheet for sheet in sheets if not NOTES.fullmatch(sheet.name)] or sheets
     if len(sheets) > 1 and is_header:
         tops = {s.name: [list(map(_typed, row)) for row in s.to_python(nrows=SAMPLE_ROWS)] for s in sheets}

@@ -43,9 +43,9 @@ def table_terms(rows: Iterator[Row], request: Request) -> list[Term]:
     term, label, concept = (layout.get(role, [-1])[0] for role in ("term", "label", "id"))
     if not layout.keys() <= {"term", "label"}:
         return list(_concepts(records, (term, label, concept), layout, request))
-    new, label_of = tuple.__new__, request.label_of  # much quicker than calling Term
+    new, given = tuple.__new__, request.label  # much quicker than calling Term
     return [
-        new(Term, (text, label_of(text, cells[label].strip(), line), None, None))
+        new(Term, (text, given or cells[label].strip() or request.label_of(text, "", line), None, None))
         for line, cells in records
         if (text := cells[term].strip())
     ]

@@ -3,8 +3,9 @@
 import gc
 import os
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -43,7 +44,7 @@ def read_terms(
     collecting = gc.isenabled()
     gc.disable()  # otherwise a long list is scanned again and again as it grows
     try:
-        terms = list(_source(source, request))
+        terms = _source(source, request)
     finally:
         if collecting:
             gc.enable()
@@ -54,18 +55,19 @@ def read_terms(
     return terms
 
 
-def _source(source: TermSource, request: Request) -> Iterator[Term]:
-    if isinstance(source, Mapping):
-        for label, names in source.items():
-            if isinstance(names, str | os.PathLike):
-                yield from _path(Path(names), replace(request, label=label))
-            else:
-                yield from _items(((name, label) for name in names), request)
-    elif isinstance(source, str | os.PathLike):
+def _source(source: TermSource, request: Request) -> list[Term]:
+    if isinstance(source, str | os.PathLike):
         label, path = _label_and_path(source)
-        yield from _path(path, replace(request, label=label))
-    else:
-        yield from _items(source, request)
+        return _path(path, replace(request, label=label))
+    if not isinstance(source, Mapping):
+        return _items(source, request)
+    terms = []
+    for label, names in source.items():
+        if isinstance(names, str | os.PathLike):
+            terms += _path(Path(names), replace(request, label=label))
+        else:
+            terms += _items(((name, label) for name in names), request)
+    return terms
 
 
 def _label_and_path(source: StrPath) -> tuple[str, Path]:
@@ -78,27 +80,28 @@ def _label_and_path(source: StrPath) -> tuple[str, Path]:
     return "", Path(source)
 
 
-def _items(items: Iterable[Any], request: Request) -> Iterator[Term]:
+def _items(items: Iterable[Any], request: Request) -> list[Term]:
+    terms = []
     for number, item in enumerate(items, 1):
         if not isinstance(item, tuple):
-            if isinstance(item, str) and not request.labelled:
-                item = (item, "")
-            elif isinstance(item, str | os.PathLike):
-                yield from _source(item, request)
+            if isinstance(item, os.PathLike) or (isinstance(item, str) and request.labelled):
+                terms += _source(item, request)
                 continue
+            item = (item, "") if isinstance(item, str) else item
         try:
-            text, label, concept, name = (*item, None, None) if len(item) == 2 else Term(*item)
-            if isinstance(item, dict | set):
-                raise TypeError
-            text, label = text.strip(), label.strip()
-        except (TypeError, AttributeError):
+            text, label, concept, name = item[0].strip(), item[1].strip(), None, None
+            if len(item) > 2:
+                _, _, concept, name = item if len(item) == 4 else (*item, None)
+                concept = None if concept in (None, "") else str(concept)
+        except (TypeError, AttributeError, LookupError, ValueError):
             raise LexspanError(
                 f"Term {number} is {item!r}. Give strings as (term, label), with an id and a name if any."
             ) from None
         if text and not label and request.labelled:
             raise LexspanError(f'Term {number}: no label for "{text}". Give (term, label) pairs.')
         if text:
-            yield tuple.__new__(Term, (text, label, None if concept in (None, "") else str(concept), name))
+            terms.append(tuple.__new__(Term, (text, label, concept, name)))
+    return terms
 
 
 def _path(path: Path, request: Request) -> list[Term]:
@@ -111,11 +114,19 @@ def _path(path: Path, request: Request) -> list[Term]:
         terms = _file(path, request)
     if request.labelled and not terms:
         raise LexspanError(f"{path}: the term list is empty. Put one term on each line.")
-    counts = Counter(term.label for term in terms)
-    usual = {label.casefold(): label for label, _ in reversed(counts.most_common())}
-    if len(usual) < len(counts):  # "drug" among "Drug"s is a slip, not another label
-        return [term._replace(label=usual[term.label.casefold()]) for term in terms]
-    return terms
+    return _unify_labels(terms)
+
+
+def _unify_labels(terms: list[Term]) -> list[Term]:
+    """Give each label its commonest spelling: "drug" among many "Drug" is a slip, not another label."""
+    usual: dict[str, str] = {}
+    spellings = {}
+    for label, _ in Counter([term.label for term in terms]).most_common():
+        composed = unicodedata.normalize("NFC", label)  # macOS decomposes the accents in file names
+        spellings[label] = usual.setdefault(composed.casefold(), composed)
+    if all(typed == label for typed, label in spellings.items()):
+        return terms
+    return [term._replace(label=spellings[term.label]) for term in terms]
 
 
 def _file(path: Path, request: Request) -> list[Term]:

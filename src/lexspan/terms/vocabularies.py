@@ -60,7 +60,7 @@ def pattern_terms(text: str, request: Request) -> Iterator[Term]:
             yield Term(phrase, label, None if record.get("id") in (None, "") else str(record["id"]))
         else:
             request.report(
-                f"{place}: {orjson.dumps(pattern).decode()} is not a literal phrase, so it cannot be a term. "
+                f"{place}: {orjson.dumps(pattern).decode()} is not a literal phrase. "
                 "List the names that it stands for, or remove it."
             )
 
@@ -70,7 +70,7 @@ def _json(text: str, line: int, request: Request) -> Any:
         return orjson.loads(text)
     except orjson.JSONDecodeError as error:
         raise LexspanError(
-            f"{request.place}, line {line + error.lineno - 1}: not valid JSON ({error.msg}). Correct the line."
+            f"{request.place}, line {line + error.lineno - 1}: not valid JSON ({error.msg}). Correct it."
         ) from error
 
 
