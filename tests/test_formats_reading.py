@@ -121,6 +121,8 @@ def test_bad_records_are_reported_with_their_place_and_reading_goes_on(save):
         ("a.csv", "title,body,comment\na,b,c\n", "which column holds the text"),
         ("a.csv", "Took aspirin\n", "which column holds the text"),
         ("a.csv", "id,text\n1,a\n2,b\n3,one, two\n", "line 4: more cells than the header"),
+        ("a.csv", "text,start,end,label\nab,n/a,1,X\n", "line 2: the annotation at n/a-1 needs a start"),
+        ("a.jsonl", {"text": None}, '"text" is null'),
         ("a.jsonl", {"tokens": ["a"], "ner_tags": [1]}, "the tag 1 is a number"),
         ("a.jsonl", {"text": "a", "spans": [], "answer": "ignore"}, 'answer is "ignore"'),
         ("a.json", [{"data": {"text": "a"}, "annotations": [{"was_cancelled": True}]}], "was skipped"),
@@ -195,9 +197,10 @@ def test_brat_with_a_text_resaved_on_windows(save, tmp_path):
 
 
 def test_pubmed_keeps_inline_markup_as_text(save):
-    article = "<PMID>9</PMID><Article><ArticleTitle>On <i>TERT</i>.</ArticleTitle><Abstract>"
-    article += "<AbstractText>CO<sub>2</sub> &lt; 1.</AbstractText><AbstractText>Yes.</AbstractText></Abstract></Article>"
-    xml = f"<PubmedArticleSet><PubmedArticle><MedlineCitation>{article}</MedlineCitation></PubmedArticle></PubmedArticleSet>"
+    article = "<MedlineCitation><PMID>9</PMID><Article><ArticleTitle>On <i>TERT</i>.</ArticleTitle><Abstract>"
+    article += "<AbstractText>CO<sub>2</sub> &lt; 1.</AbstractText>"
+    article += "<AbstractText>Yes.</AbstractText></Abstract></Article></MedlineCitation>"
+    xml = f"<PubmedArticleSet><PubmedArticle>{article}</PubmedArticle></PubmedArticleSet>"
     assert [(d.id, d.text) for d in formats.read(save("a.xml", xml))] == [("9", "On TERT. CO2 < 1. Yes.")]
 
 
@@ -245,6 +248,11 @@ def test_a_table_of_texts(save):
     ]
 
 
+def test_dates_named_start_and_end_are_not_offsets(save):
+    (document,) = formats.read(save("a.csv", "text,start,end,label\nab,2024-01-02,2024-01-03,urgent\n"))
+    assert (document.entities, document.fields["label"]) == ([], "urgent")
+
+
 def test_records_without_ids_are_numbered_across_inputs(save):
     assert [d.id for d in formats.read([save(name, {"text": "a"}) for name in ("a.jsonl", "b.jsonl")])] == [
         "1",
@@ -253,7 +261,7 @@ def test_records_without_ids_are_numbered_across_inputs(save):
 
 
 def test_convert_reads_standard_input_and_merges_labels(monkeypatch, capsys):
-    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"a B-X\nb B-Y\n")))
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"a B-X\nb B-Y\n"), encoding="utf-8"))
     assert main(["convert", "-", "--rename", "X=Z", "--rename", "Y=Z", "--format", "doccano"]) == 0
     assert json.loads(capsys.readouterr().out)["label"] == [[0, 1, "Z"], [2, 3, "Z"]]
 

@@ -1,6 +1,7 @@
 """What is written reads back the same, or the loss is reported."""
 
 import json
+import os
 import tempfile
 from pathlib import Path
 from xml.etree import ElementTree
@@ -207,3 +208,15 @@ def test_a_failed_write_keeps_the_old_file(name, tmp_path):
         formats.write(failing(), tmp_path / name)
     assert [d.text for d in formats.read(tmp_path / name)] == ["old"]
     assert [path.name for path in tmp_path.iterdir()] == [name]
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="this system has no named pipes")
+def test_a_pipe_is_never_replaced_by_a_file(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
+    formats.write([document("a")], pipe)
+    assert json.loads(os.read(reader, 1000))["text"] == "a"
+    os.close(reader)
+    with pytest.raises(LexspanError, match="pipe or a device"):
+        formats.write([document("a")], pipe, format="csv")
+    assert pipe.is_fifo()

@@ -30,12 +30,13 @@ class Row(NamedTuple):
 def read(source: Source) -> Iterator[Document]:
     sample = [line.split("\t" if "\t" in line else " ")[0] for line in source.head.split("\n")[:-1]]
     characters = tagged.by_character([token for token in sample if token != DOCSTART])
-    start, sentences = None, []
+    start, grouped = None, DOCSTART in source.head
+    sentences: list[list[Row]] = []
     for sentence in _sentences(source):
         if sentence[0].token == DOCSTART:
             yield from _document(source, start, sentences, characters)
             start, sentences = sentence[0], []
-        elif start or DOCSTART in source.head:
+        elif start or grouped:
             sentences.append(sentence)
         else:
             yield from _document(source, None, [sentence], characters)

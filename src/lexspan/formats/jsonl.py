@@ -119,7 +119,9 @@ def _tool(value: Record, source: Source) -> str | None:
 def begin(value: Record, source: Source, place: str, key: str = "text") -> Document:
     """A record's text and id. What is left in the record passes through."""
     key = source.text_field or key
-    if not isinstance(value.get(key), str):
+    if key in value and not isinstance(value[key], str):
+        raise ValueError(f'"{key}" is {dumps(value[key]).decode():.40}, not a string. Write "" for no text.')
+    if key not in value:
         keys = ", ".join(list(value)[:12])
         raise ValueError(f'no text under "{key}". The keys are {keys}: name the right one with --text-field.')
     if source.id_field and source.id_field not in value:
@@ -136,7 +138,8 @@ def parse(value: Record, source: Source, place: str, key: str = "entities") -> D
                     zip(("start", "end", "label"), span if isinstance(span, list) else (), strict=False)
                 )
             details = {name: span[name] for name, kind in DETAILS.items() if isinstance(span.get(name), kind)}
-            source.annotate(document, *map(span.get, ("start", "end", "label", "text")), **details)
+            start, end, label, quote = map(span.get, ("start", "end", "label", "text"))
+            source.annotate(document, start, end, label, quote, **details)
     elif source.annotations:
         source.report(f'{place}: "{key}" is not a list of mentions, each with a start, an end and a label.')
     return document

@@ -45,7 +45,7 @@ def _quote(region: Record, text: str) -> str:
 
 def _chosen(task: Record, source: Source, place: str) -> list[Record]:
     """The regions of the ground truth, or of the last annotation. Predictions are for import files."""
-    every = task.get("annotations", task.get("completions", task.get("predictions", [{}])))
+    every = task.get("annotations", task.get("completions", task.get("predictions", [{}]))) or []
     done = [each for each in every if not each.get("was_cancelled") and not each.get("skipped")]
     if not done:
         raise ValueError(

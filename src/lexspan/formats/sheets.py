@@ -14,7 +14,7 @@ from lexspan.documents import Document
 from lexspan.errors import LexspanError, Report
 from lexspan.formats import counting, huggingface, jsonl, limits, tables
 from lexspan.formats.jsonl import Record
-from lexspan.formats.source import Source, offset
+from lexspan.formats.source import Source
 
 MENTION_COLUMNS = (
     "mention",
@@ -31,6 +31,7 @@ MENTION_COLUMNS = (
 TEXT_NAMES = re.compile(
     r"(.*[ _-])?text|(abstract|body|comment|content|description|message|narrative|note|review|sentence)s?"
 )
+DATE = re.compile(r"\d+:\d|\d+[-/.]\d+[-/.]\d")
 SAMPLE = 100
 CONTEXT = 500
 """The most characters of a sentence on each side of a mention, since some texts never end a sentence."""
@@ -47,7 +48,7 @@ def read(source: Source) -> Iterator[Document]:
             source, text_field=_text_column(columns, source), id_field=_id_column(columns, source)
         )
     cells = {_fold(name): cell for name, cell in first[1].items()}
-    if {"start", "end", "label"} <= cells.keys() and offset(cells["start"] or 0) is not None:
+    if {"start", "end", "label"} <= cells.keys() and not DATE.match(str(cells["start"])):
         yield from _from_mentions(records, source)
     else:
         yield from jsonl.documents(((place, _with_text(row, source)) for place, row in records), source)
@@ -142,15 +143,16 @@ def _from_mentions(records: Iterable[tuple[str, Record]], source: Source) -> Ite
         document, mentions = documents[latest[key]]
         document.text = document.text or text
         document.fields.update((name, cell) for name, cell in row.items() if cell not in (None, ""))
-        if any(mention[name] not in (None, "") for name in ("start", "end", "label")):
+        if any(limits.cell(mention.get(name)).strip() for name in ("start", "end", "label")):
             mentions.append((place, mention))
     for document, mentions in documents:
         for place, cells in mentions:
-            details = {name: cells.get(name) or None for name in ("source", "concept", "name")}
+            details: Record = {name: cells.get(name) or None for name in ("source", "concept", "name")}
             with suppress(ValueError, TypeError):
                 details["score"] = float(str(cells.get("score")).replace(",", "."))
             details["guessed"] = str(cells.get("guessed")).lower() == "true"
-            source.annotate(document, *map(cells.get, ("start", "end", "label", "mention")), place, **details)
+            start, end, label, quote = map(cells.get, ("start", "end", "label", "mention"))
+            source.annotate(document, start, end, label, quote, place, **details)
         yield document
 
 

@@ -34,5 +34,5 @@ def save_each(documents: Iterable[Document], folder: Path, report: Report) -> It
     for each in documents:
         path = folder / f"{name(each)}.txt"
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(limits.holdable(each, report, "a text file").encode())
+        path.write_bytes(limits.holdable(each, report, "a text file", "\0").encode())
         yield each, path

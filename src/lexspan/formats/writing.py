@@ -42,6 +42,8 @@ def write(
     elif path and (path.is_dir() or str(out).endswith(("/", os.sep))):
         raise LexspanError(f"{out} is a folder, but {name} is one file. Name a file, or pass --format brat.")
     elif hasattr(module, "save"):
+        if path and path.exists() and not path.is_file():  # staging would replace it with a file
+            raise LexspanError(f"{out} is a pipe or a device. Name a file, or leave out --out and redirect.")
         module.save(documents, path, report, *chosen.options)
     else:
         put(module.encode(documents, report, *chosen.options), path)
