@@ -160,6 +160,7 @@ def test_match_excludes_names_and_reports_terms_with_two_labels(capsys):
         (["--out", "in.jsonl"], "among the inputs"),
         (["--out", "terms.csv"], "among the inputs"),
         (["--resume"], "--out"),
+        (["--cluster", "nonsense://", "--out", "o.jsonl"], "no Dask scheduler"),
         (["absent.txt", "--out", "o.jsonl"], "no such file"),
         (["--out", "."], "is a folder"),
     ],

@@ -4,8 +4,9 @@ import argparse
 import gc
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
+from typing import Any
 
 from lexspan import formats
 from lexspan.cli import options
@@ -74,6 +75,9 @@ def _progress(shown: bool) -> Iterator[Callable[[int], object]]:
         yield lambda count: None
         return
     from tqdm import tqdm
+    from tqdm.contrib import DummyTqdmFile
 
-    with tqdm(desc="Tagging", unit=" documents", unit_scale=True, delay=1) as bar:
+    bar = tqdm(desc="Tagging", unit=" documents", unit_scale=True, leave=False)
+    above_the_bar: Any = DummyTqdmFile(sys.stderr)
+    with bar, redirect_stderr(above_the_bar):
         yield bar.update

@@ -1,5 +1,6 @@
 """Tagging chunks on a Dask cluster. Everything travels through the scheduler, so no disk is shared."""
 
+import logging
 import pickle
 from collections.abc import Generator, Iterator
 from concurrent.futures import CancelledError
@@ -7,7 +8,8 @@ from contextlib import suppress
 from typing import Any
 
 from distributed import Client, KilledWorker, Worker, WorkerPlugin, get_worker
-from distributed.comm import CommClosedError
+from distributed.comm import CommClosedError, parse_address
+from distributed.comm.registry import get_backend
 
 from lexspan import __version__
 from lexspan.errors import LexspanError, Report
@@ -31,8 +33,11 @@ class _Resident(WorkerPlugin):
 
 
 def _tag(name: str, chunk: bytes) -> bytes:
-    resident: Any = get_worker().plugins[name]
-    return bytes(resident.job(chunk))
+    worker = get_worker()
+    job: Job | None = getattr(worker.plugins.get(name), "job", None)
+    if job is None:  # it joined late, so only its own log has the cause
+        raise LexspanError(f"The worker {worker.address} could not load the model. See its log.")
+    return job(chunk)
 
 
 def _left_behind(dask_scheduler: Any) -> list[str]:
@@ -45,7 +50,9 @@ def run_on_cluster(
     job: Job, chunks: Iterator[bytes], address: str, say: Report
 ) -> Generator[bytes, None, None]:
     """Dask runs a lost worker's chunks again elsewhere, and each result is taken once, in order."""
+    logging.getLogger("distributed.batched").setLevel(logging.WARNING)  # it logs a closed link's traceback
     try:
+        get_backend(parse_address(address)[0])  # a client hangs on an unknown scheme, such as the dashboard's
         client = Client(address, set_as_default=False)
     except (OSError, ValueError) as error:
         raise LexspanError(

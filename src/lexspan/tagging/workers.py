@@ -94,7 +94,13 @@ class _Pool:
         for _ in range(self.size):
             ours, theirs = context.Pipe()
             process = context.Process(target=_work, args=(theirs,), daemon=True)
-            process.start()
+            handler = signal.signal(
+                signal.SIGINT, signal.SIG_IGN
+            )  # inherited, so that it holds during imports
+            try:
+                process.start()
+            finally:
+                signal.signal(signal.SIGINT, handler)
             theirs.close()
             self.processes.append(process)
             pipes.append(ours)
