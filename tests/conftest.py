@@ -1,8 +1,14 @@
+import json
 import os
+from collections import Counter
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+import lexspan
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
@@ -14,4 +20,37 @@ def shared():
     folder = Path(os.environ.get("LEXSPAN_SHARED", Path(__file__).parents[2] / "shared"))
     if not (folder / "data").is_dir():
         pytest.skip("the public corpora are absent: set LEXSPAN_SHARED to the folder that holds data/")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def notes():
+    """The example's raw texts."""
+    lines = (EXAMPLES / "notes.jsonl").read_text(encoding="utf-8").splitlines()
+    return [json.loads(line)["text"] for line in lines]
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory, notes):
+    """The folder of a tiny BERT with random weights, whose vocabulary fits the example."""
+    import torch
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    counts = Counter(word for note in notes for word in note.lower().split() if word.isalpha())
+    letters = sorted(set("".join(notes).lower()) - set(" \n"))
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *(f"##{letter}" for letter in letters)]
+    pieces += [word for word, count in counts.most_common() if count > 1 and len(word) > 1]
+    folder = tmp_path_factory.mktemp("encoder")
+    BertTokenizer(vocab={piece: at for at, piece in enumerate(pieces)}).save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 64}
+    BertModel(BertConfig(vocab_size=len(pieces), **sizes)).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def model(tmp_path_factory, encoder):
+    """The folder of a model that the default recipe trained on the example."""
+    folder = tmp_path_factory.mktemp("models") / "model"
+    lexspan.train(terms=EXAMPLES / "terms.csv", texts=EXAMPLES / "notes.jsonl", encoder=encoder).save(folder)
     return folder

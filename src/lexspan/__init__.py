@@ -1,8 +1,35 @@
 """Learn a fast named-entity tagger from a list of names and raw text."""
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from lexspan.documents import Document, Entity
 from lexspan.errors import LexspanError
-from lexspan.terms.matcher import Matcher
+
+if TYPE_CHECKING:
+    from lexspan.display import show
+    from lexspan.tagging.tagger import Tagger, load
+    from lexspan.terms.matcher import Matcher
+    from lexspan.training.api import train
 
 __version__ = "0.1.0"
-__all__ = ["Document", "Entity", "LexspanError", "Matcher"]
+__all__ = ["Document", "Entity", "LexspanError", "Matcher", "Tagger", "load", "show", "train"]
+
+# These load on first use, so that a command pays only for the libraries that it needs.
+_HOMES = {
+    "Matcher": "terms.matcher",
+    "Tagger": "tagging.tagger",
+    "load": "tagging.tagger",
+    "show": "display",
+    "train": "training.api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'lexspan' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"lexspan.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

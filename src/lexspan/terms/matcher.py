@@ -181,6 +181,6 @@ def with_abbreviations(
             kept.append(short_form)
             reach = short_form.end
         elif other and (other.start, other.end) == (short_form.start, short_form.end):
-            if other.label != short_form.label or short_form.concept not in (None, other.concept):
+            if (other.source, other.label, other.concept) != ("list", short_form.label, short_form.concept):
                 entities[at] = short_form  # the document's own definition overrules the list's
     return sorted(entities + kept, key=lambda entity: (entity.start, -entity.end))

@@ -41,6 +41,7 @@ class Spelling(NamedTuple):
     """Offsets at which they are apart: those, and the hyphens that may close up."""
     edges: tuple[bool, bool] = (False, False)
     """Whether it starts and ends with a hyphen, which there is a sign."""
+    spaced: bool = False
 
 
 def spelling(text: str) -> Spelling:
@@ -59,7 +60,8 @@ def spelling(text: str) -> Spelling:
             gap, before = "", char if role == LETTER else ""
         cased, folded = cased + expanded, folded + bare
     edges = (kind(text[0]) == HYPHEN, kind(text[-1]) == HYPHEN)
-    return Spelling(unicodedata.normalize("NFD", cased), folded, frozenset(spaces), frozenset(gaps), edges)
+    cased = unicodedata.normalize("NFD", cased)
+    return Spelling(cased, folded, frozenset(spaces), frozenset(gaps), edges, len(text.split()) > 1)
 
 
 @cache
@@ -85,7 +87,7 @@ def inflects(singular: str, plural: str) -> bool:
 def is_acronym(term: Spelling, shouted: bool) -> bool:
     """Whether only its case tells a term from an ordinary word. A `shouted` list is all in capitals."""
     letters = term.cased.removesuffix("s") if len(term.cased) > 2 else term.cased
-    if len(letters) > _ACRONYM_LETTERS or letters == letters.lower() or any(map(str.isdigit, letters)):
+    if len(letters) > _ACRONYM_LETTERS or letters == letters.lower():
         return False
     return len(term.folded) <= 2 or (not shouted and letters[1:] != letters[1:].lower())
 
@@ -95,21 +97,23 @@ def distance(term: Spelling, phrase: Spelling, shouted: bool) -> tuple[bool, boo
     if term.edges != phrase.edges or not (term.spaces <= phrase.gaps and phrase.spaces <= term.gaps):
         return None
     inflected = term.folded != phrase.folded
-    if is_acronym(term, shouted):
+    # With a digit, "b12" is no ordinary word, unless a space sets the digit apart, as in "at 10".
+    if is_acronym(term, shouted) and (phrase.spaced or not any(map(str.isdigit, term.folded))):
         plural = len(term.folded) > 1 and term.cased.isupper() and phrase.cased == term.cased + "s"
         singular = len(phrase.folded) > 2 and term.cased == phrase.cased + "s"
         return (inflected, False, False, False) if term.cased == phrase.cased or plural or singular else None
-    if inflected and not (
-        inflects(term.folded, phrase.folded)
-        or (len(phrase.folded) > 3 and inflects(phrase.folded, term.folded))
-    ):
+    last = max(term.gaps | phrase.gaps, default=0)
+    ours, theirs = term.folded[last:], phrase.folded[last:]
+    if inflected and not (inflects(ours, theirs) or (len(theirs) > 3 and inflects(theirs, ours))):
+        return None
+    if term.folded[:last] != phrase.folded[:last]:
         return None
     accents = False
     if not (term.cased.isascii() and phrase.cased.isascii()):
-        ours, theirs = _marks(term), _marks(phrase)
-        accents = ours != theirs
+        marks = _marks(term), _marks(phrase)
+        accents = marks[0] != marks[1]
         own_letters = [_OWN_LETTERS.findall(side.cased.casefold()) for side in (term, phrase)]
-        if accents and ((ours and theirs) or len(term.folded) < 4 or own_letters[0] != own_letters[1]):
+        if accents and (all(marks) or len(term.folded) < 4 or own_letters[0] != own_letters[1]):
             return None
     return inflected, accents, True, term.cased != phrase.cased
 

@@ -1,0 +1,82 @@
+"""`lexspan train`"""
+
+import argparse
+import sys
+
+from lexspan import formats
+from lexspan.cli import options
+from lexspan.display import printable
+from lexspan.tagging.folder import check_target
+from lexspan.training.api import train
+from lexspan.training.inputs import Named
+from lexspan.training.recipes import RECIPES
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "example: lexspan train --terms Drug=drugs.txt --text notes/ --out model"
+    options.add_terms(parser, "a list of names")
+    for name, purpose in (
+        ("--text", "raw text; any annotations in it are ignored"),
+        ("--annotations", "annotated documents"),
+    ):
+        parser.add_argument(
+            name, action="extend", nargs="+", default=[], metavar="PATH", help=f"{purpose} (repeatable)"
+        )
+    parser.add_argument("--out", required=True, metavar="MODEL", help="the model folder to write")
+    parser.add_argument("--exclude", metavar="FILE", help="a list of names that are never tagged")
+    parser.add_argument(
+        "--encoder",
+        metavar="NAME_OR_FOLDER",
+        help="a Hugging Face encoder (default: a small one that suits the language, or the recipe's own)",
+    )
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="the random seed (default: 0)")
+    parser.add_argument("--recipe", default="default", metavar="NAME", help=", ".join(RECIPES))
+    parser.add_argument(
+        "--phrases", metavar="FILE", help="names without labels, for the distant and autoner recipes"
+    )
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        type=_setting,
+        metavar="KEY=VALUE",
+        help="a recipe's setting (repeatable)",
+    )
+    options.add_reading(parser, annotations=True)
+
+
+def _setting(value: str) -> tuple[str, str]:
+    key, equals, new = value.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f'"{value}" is not KEY=VALUE, as in epochs=4')
+    return key.strip(), new.strip()
+
+
+def run(args: argparse.Namespace) -> int:
+    check_target(args.out)  # before minutes of work
+    problems = options.Problems()
+
+    def read(paths: list[str], annotations: bool) -> Named | None:
+        if not paths:
+            return None
+        return Named(
+            formats.read(paths, annotations=annotations, report=problems, **options.reading(args)), paths
+        )
+
+    tagger = train(
+        Named(options.terms(args, problems), args.terms) if args.terms else None,
+        read(args.text, annotations=False),
+        read(args.annotations, annotations=True),
+        exclude=args.exclude,
+        phrases=args.phrases,
+        encoder=args.encoder,
+        seed=args.seed,
+        recipe=args.recipe,
+        settings=dict(args.set),
+    )
+    tagger.save(args.out)
+    print(printable(tagger.summary), file=sys.stderr)
+    if problems.count:
+        print(f"Left out: {problems.count:,} records or annotations, each reported above.", file=sys.stderr)
+    print(f"Saved the model in {args.out}", file=sys.stderr)
+    return 0

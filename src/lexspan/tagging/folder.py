@@ -1,0 +1,114 @@
+"""The model folder. docs/model-folder.md describes its format."""
+
+import hashlib
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from lexspan import __version__
+from lexspan.errors import LexspanError
+from lexspan.files import StrPath, staged
+from lexspan.terms.term import Term
+
+FORMAT = 1
+MANIFEST = "lexspan.json"
+CARD = "README.md"
+
+
+@dataclass
+class Model:
+    """A model folder's contents."""
+
+    manifest: dict[str, Any]
+    files: dict[str, bytes]
+
+
+def pack_terms(terms: list[Term], excluded: list[Term]) -> bytes:
+    """The lists as columns, which load several times as fast as rows."""
+    columns = {name: [term[at] for term in terms] for at, name in enumerate(Term._fields)}
+    return orjson.dumps(columns | {"excluded": [term.text for term in excluded]})
+
+
+def unpack_terms(data: bytes) -> tuple[list[Term], list[Term]]:
+    columns = orjson.loads(data)
+    terms = list(map(Term._make, zip(*(columns[name] for name in Term._fields), strict=True)))
+    return terms, [Term(text, "") for text in columns["excluded"]]
+
+
+def check_target(folder: StrPath) -> None:
+    """Refuse a place that holds anything but a model, since saving replaces it."""
+    path = Path(folder)
+    blocking = next((place for place in (path, *path.parents) if place.exists()), path)
+    if not blocking.is_dir():
+        raise LexspanError(f"{blocking}: is a file, and a model is a folder. Choose another place.")
+    if blocking != path or not any(path.iterdir()):
+        return
+    try:
+        orjson.loads((path / MANIFEST).read_bytes())["files"].keys()
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        raise LexspanError(
+            f"{folder}: exists and is not a lexspan model. Choose a new or empty folder."
+        ) from None
+
+
+def save(model: Model, card: str, folder: StrPath) -> None:
+    """Write a model whole. Files that the user keeps in an earlier model's folder stay there."""
+    check_target(folder)
+    hashes = {name: _hash(data) for name, data in model.files.items()}
+    manifest = {**model.manifest, "format": FORMAT, "lexspan": __version__, "files": hashes}
+    manifest["checksum"] = _checksum(manifest)
+    with staged(folder) as stage:
+        if (earlier := Path(folder) / MANIFEST).exists():
+            ours = set(orjson.loads(earlier.read_bytes())["files"])
+            shutil.copytree(
+                folder, stage, symlinks=True, ignore=lambda at, _: ours if Path(at) == Path(folder) else ()
+            )
+        stage.mkdir(exist_ok=True)
+        written = {
+            **model.files,
+            MANIFEST: orjson.dumps(manifest, option=orjson.OPT_INDENT_2),
+            CARD: card.encode(),
+        }
+        for name, data in written.items():
+            (stage / name).unlink(missing_ok=True)
+            (stage / name).write_bytes(data)
+
+
+def read(folder: StrPath) -> Model:
+    path = Path(folder)
+    if not (path / MANIFEST).is_file():
+        state = "is not a lexspan model" if path.exists() else "does not exist"
+        raise LexspanError(
+            f"{folder}: {state}. Pass a folder that `lexspan train` wrote; it holds {MANIFEST}."
+        )
+    name = MANIFEST
+    try:
+        manifest, files = orjson.loads((path / MANIFEST).read_bytes()), {}
+        if manifest["format"] > FORMAT:
+            raise LexspanError(
+                f"{folder}: the model has format {manifest['format']}, which is newer than the format {FORMAT} "
+                f"that lexspan {__version__} reads. Upgrade lexspan."
+            )
+        if manifest["checksum"] != _checksum(manifest):
+            raise ValueError
+        for name, expected in manifest["files"].items():
+            files[name] = (path / Path(name).name).read_bytes()
+            if _hash(files[name]) != expected:
+                raise ValueError
+    except (FileNotFoundError, ValueError, LookupError, TypeError) as error:
+        state = "is missing" if isinstance(error, OSError) else "is not as it was saved"
+        raise LexspanError(
+            f"{folder}: the model is damaged: {name} {state}. Copy it again, or retrain."
+        ) from None
+    return Model(manifest, files)
+
+
+def _hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def _checksum(manifest: dict[str, Any]) -> str:
+    return _hash(orjson.dumps({**manifest, "checksum": None}, option=orjson.OPT_SORT_KEYS))

@@ -1,0 +1,152 @@
+"""The exported networks, on ONNX Runtime. Each turns a block of text into proposals."""
+
+import importlib
+import threading
+from collections.abc import Callable, Mapping
+from itertools import chain, pairwise
+from typing import Any
+
+import numpy as np
+import onnxruntime
+import safetensors.numpy
+from tokenizers import Tokenizer
+
+from lexspan.tagging import inputs
+from lexspan.tagging.folder import Model
+from lexspan.tagging.spans import Proposals
+from lexspan.words import Block, Ints
+
+Head = Callable[[np.ndarray, np.ndarray, Mapping[str, np.ndarray]], Proposals]
+"""Takes the words' outputs, whether each word opens a stretch that no mention enters, and the head's weights."""
+
+HEADS = {
+    "spans": "lexspan.tagging.spans:propose",
+}
+_CACHED_WORDS = 65_536  # more than a block has
+
+
+def session(graph: bytes) -> onnxruntime.InferenceSession:
+    """One thread: more documents at once scale better than more threads on one."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 3
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+class Network:
+    """A body that gives each word some outputs, and a head in NumPy that reads spans from them."""
+
+    def __init__(self, model: Model) -> None:
+        self.settings: dict[str, Any] = model.manifest["network"]
+        self.weights = safetensors.numpy.load(model.files["weights.safetensors"])
+        self.pieces = inputs.Pieces(Tokenizer.from_buffer(model.files["tokenizer.json"]))
+        self.graph = session(model.files["network.onnx"])
+        module, _, name = HEADS[self.settings["head"]].partition(":")
+        self.head: Head = getattr(importlib.import_module(module), name)
+
+    def __call__(self, block: Block) -> Proposals:
+        outputs, opens = self.read(block)
+        return self.head(outputs, opens | inputs.paragraphs(block), self.weights)
+
+    def read(self, block: Block) -> tuple[np.ndarray, np.ndarray]:
+        """Each word's outputs, and whether it is a window's first."""
+        opens = np.zeros(len(block) + 1, bool)
+        opens[block.edges] = True
+        return self.outputs(block, inputs.gaps(block), opens[:-1]), opens[:-1]
+
+    def outputs(self, block: Block, gaps: Ints, opens: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+
+class Student(Network):
+    """Convolutions over word vectors, which are computed once per distinct word and kept."""
+
+    def __init__(self, model: Model) -> None:
+        super().__init__(model)
+        self._word_graph = session(model.files["words.onnx"])
+        self._grams = self.weights["grams"].astype(np.float32)
+        self._rows: dict[str, int] = {}
+        self._vectors = np.empty((_CACHED_WORDS, self._grams.shape[1]), np.float32)
+        self._lock = threading.Lock()
+
+    def outputs(self, block: Block, gaps: Ints, opens: np.ndarray) -> np.ndarray:
+        words = block.strings()
+        with self._lock:
+            if (
+                len(self._rows) + len(words) > _CACHED_WORDS
+                and len(self._rows.keys() | words) > _CACHED_WORDS
+            ):
+                self._rows = {}
+            rows = self._rows
+            if new := list(set(words).difference(rows)):
+                self._vectors[len(rows) : len(rows) + len(new)] = self._compute(list(map(inputs.plain, new)))
+                rows.update(zip(new, range(len(rows), len(rows) + len(new)), strict=True))
+            vectors = self._vectors.take(
+                np.fromiter(map(rows.__getitem__, words), np.int64, len(words)), axis=0
+            )
+            for word in new:
+                if len(word) > inputs.WORD_CHARACTERS:  # keeping these would not bound the memory
+                    rows[f" {rows[word]}"] = rows.pop(word)
+        found: np.ndarray = self.graph.run(
+            None, {"vectors": vectors, "gaps": gaps, "windows": inputs.windows(opens)}
+        )[0]
+        return found
+
+    def _compute(self, words: list[str]) -> np.ndarray:
+        pieces = self.pieces(words)
+        flat = np.fromiter(chain.from_iterable(pieces), np.int64)
+        counts = np.fromiter(map(len, pieces), np.int64)
+        stops = np.cumsum(counts)
+        table = self.weights["pieces"][flat] * self.weights["piece_scales"][flat, None]
+        trio = np.hstack(
+            [table[stops - counts], _means(table, np.arange(len(flat)), counts), table[stops - 1]]
+        )
+        cases = np.fromiter(map(inputs.case, words), np.int64)
+        feed = {"pieces": trio, "grams": _means(self._grams, *inputs.ngrams(words)), "cases": cases}
+        vectors: np.ndarray = self._word_graph.run(None, feed)[0]
+        return vectors
+
+
+def _means(table: np.ndarray, rows: Ints, counts: Ints) -> np.ndarray:
+    """The mean of each run of a table's rows. Runs of one length go together, which beats `reduceat`."""
+    means, firsts = np.empty((len(counts), table.shape[1]), np.float32), np.cumsum(counts) - counts
+    for count in set(counts.tolist()):
+        runs = np.flatnonzero(counts == count)
+        means[runs] = table.take(rows[firsts[runs] + np.arange(count)[:, None]], axis=0).sum(axis=0) / count
+    return means
+
+
+class Transformer(Network):
+    """A fine-tuned encoder. It reads one passage at a time, so no passage's rounding depends on another."""
+
+    def outputs(self, block: Block, gaps: Ints, opens: np.ndarray) -> np.ndarray:
+        numbers: dict[str, int] = {}
+        words = np.array([numbers.setdefault(inputs.plain(word), len(numbers)) for word in block.strings()])
+        pieces, frame = self.pieces(list(numbers)), self.pieces
+        counts = np.array(list(map(len, pieces)))[words]
+        shapes = inputs.shapes(np.array(list(map(inputs.case, numbers)))[words], gaps)
+        edges = inputs.passages(inputs.sentence_edges(block), block.edges, counts, *self.settings["passage"])
+        found = []
+        for first, stop in pairwise(edges.tolist()):
+            row = [
+                *frame.opening,
+                *chain.from_iterable(pieces[word] for word in words[first:stop]),
+                *frame.closing,
+            ]
+            owners = np.repeat(np.arange(stop - first), counts[first:stop])
+            feed = {
+                "pieces": np.array([row], np.int64),
+                "owners": np.pad(
+                    owners, (len(frame.opening), len(frame.closing)), constant_values=stop - first
+                )[None],
+                "counts": counts[first:stop],
+                "shapes": shapes[first:stop],
+            }
+            found.append(
+                self.graph.run(None, {entry.name: feed[entry.name] for entry in self.graph.get_inputs()})[0]
+            )
+        return np.concatenate(found)
+
+
+BODIES = {"student": Student, "transformer": Transformer}

@@ -1,0 +1,87 @@
+"""A trained model, ready to tag."""
+
+import dataclasses
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from lexspan.documents import Entity
+from lexspan.errors import LexspanError
+from lexspan.files import StrPath
+from lexspan.tagging import folder
+from lexspan.tagging.card import card
+from lexspan.tagging.decoding import FLOOR, Decoder, Proposal
+from lexspan.tagging.networks import BODIES
+from lexspan.terms.concepts import Linker
+from lexspan.terms.lists import read_terms
+from lexspan.terms.matcher import Hit, Matcher
+from lexspan.words import batches, blocks
+
+
+class Tagger:
+    """Finds mentions in text. It can be pickled, and shared between threads."""
+
+    def __init__(self, model: folder.Model, guess: bool = False) -> None:
+        self.model, self._guess = model, guess
+        self.decoder = Decoder(**model.manifest["decoding"])
+        self.matcher = Matcher.of(*folder.unpack_terms(model.files["terms.json"]))
+        self.terms = self.matcher.terms
+        self.labels = sorted({*self.decoder.labels, *self.matcher.labels})
+        self.summary = ""
+        """What training found, if this tagger comes straight from `train`."""
+        self._network = BODIES[model.manifest["network"]["body"]](model)
+        self._linker = Linker(self.terms)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tagger, (self.model, self._guess)
+
+    def __call__(self, text: str) -> list[Entity]:
+        return next(self.pipe([text]))
+
+    def pipe(self, texts: Iterable[str]) -> Iterator[list[Entity]]:
+        """Tag texts lazily: one list of entities for each, in order."""
+        for batch in batches(texts):
+            for text, hits, proposals in zip(batch, *self.evidence(batch), strict=True):
+                entities = self.decoder(text, hits, proposals) if hits or proposals else []
+                if entities:
+                    self._linker.link(text, entities, self._guess)
+                yield entities
+
+    def evidence(self, texts: list[str]) -> tuple[list[list[Hit]], list[list[Proposal]]]:
+        """What the decoder weighs for each text: the list's hits and the network's proposals."""
+        hits: list[list[Hit]] = [[] for _ in texts]
+        proposals: list[list[Proposal]] = [[] for _ in texts]
+        for block in blocks(texts, self.matcher.margin):
+            if len(block):
+                self.matcher.collect(block, texts, hits)
+                first, last, probabilities = self._network(block)
+                likely = np.flatnonzero(probabilities.sum(axis=1) > FLOOR)
+                kept, documents, starts, ends = block.locate(first[likely], last[likely])
+                rows = probabilities[likely[kept]].tolist()
+                for document, start, end, row in zip(documents, starts, ends, rows, strict=True):
+                    proposals[document].append((start, end, row))
+        return hits, proposals
+
+    def save(self, path: StrPath) -> None:
+        """Write the model folder, whole or not at all. It replaces an earlier model, and nothing else."""
+        folder.save(self.model, card(self.model.manifest, self.labels, len(self.terms)), path)
+
+
+def load(path: StrPath, terms: Any = None, threshold: float | None = None, guess: bool = False) -> Tagger:
+    """Open a model folder.
+
+    `terms` replaces the list that the model was trained with. A higher `threshold` gives fewer and surer
+    mentions. With `guess`, a mention that has no id gets that of the nearest term, marked as guessed.
+    """
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise LexspanError(f"The threshold is {threshold}. Give a number from 0 to 1.")
+    model = folder.read(path)
+    decoder = Decoder(**model.manifest["decoding"])
+    if threshold is not None:
+        decoder.threshold = threshold
+    if terms is not None:
+        excluded = folder.unpack_terms(model.files["terms.json"])[1]
+        model.files["terms.json"] = folder.pack_terms(read_terms(terms), excluded)
+    model.manifest["decoding"] = dataclasses.asdict(decoder)
+    return Tagger(model, guess)
