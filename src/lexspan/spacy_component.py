@@ -1,6 +1,5 @@
 """A spaCy pipeline component. spaCy imports this module through an entry point."""
 
-import shutil
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import pairwise
@@ -17,7 +16,6 @@ import lexspan
 from lexspan.documents import Entity
 from lexspan.errors import LexspanError
 from lexspan.files import StrPath, staged
-from lexspan.terms.lists import read_terms
 
 _DETAILS = ("score", "source", "name", "guessed")
 _KEPT: Any = [
@@ -49,15 +47,11 @@ class Component:
     ) -> None:
         if not model and not terms:
             raise LexspanError('The lexspan component needs config={"model": FOLDER} or {"terms": FILE}.')
-        self.name, self.model, self.source = name, model, terms
+        self.name, self.model, self.terms = name, model, terms
         self.threshold, self.guess = threshold, guess
 
     # Files are read on first use: `spacy.load` builds the component from the old paths, which may be gone,
     # before it calls `from_disk`.
-    @cached_property
-    def terms(self) -> list[Any] | None:
-        return read_terms(self.source) if self.source else None
-
     @cached_property
     def tagger(self) -> Any:
         if self.model:
@@ -86,17 +80,18 @@ class Component:
 
     def to_disk(self, path: StrPath, *, exclude: Iterable[str] = ()) -> None:
         """Copy the model and the terms into the pipeline's folder, which then needs nothing outside it."""
-        with staged(path) as folder:
-            folder.mkdir()
-            (folder / "terms.json").write_bytes(orjson.dumps([tuple(term) for term in self.terms or []]))
-            if self.model:
-                shutil.copytree(self.model, folder / "model")
+        if self.model:
+            self.tagger.save(path)
+        else:
+            with staged(Path(path, "terms.json")) as file:
+                file.write_bytes(orjson.dumps([tuple(term) for term in self.tagger.terms]))
 
     def from_disk(self, path: StrPath, *, exclude: Iterable[str] = ()) -> "Component":
-        self.source = [tuple(term) for term in orjson.loads(Path(path, "terms.json").read_bytes())]
-        self.model = self.model and str(Path(path, "model").resolve())
-        for stale in ("terms", "tagger"):
-            vars(self).pop(stale, None)
+        if self.model:
+            self.model, self.terms = str(path), None
+        else:
+            self.terms = [tuple(term) for term in orjson.loads(Path(path, "terms.json").read_bytes())]
+        vars(self).pop("tagger", None)
         self.tagger("")  # loads it now, while the folder is sure to be there
         return self
 
