@@ -95,7 +95,8 @@ def test_a_saved_pipeline_needs_no_other_file(model, tmp_path):
     shutil.rmtree(tmp_path / "model")
     terms.unlink()
     spacy.load(tmp_path / "saved").to_disk(tmp_path / "saved")
-    assert offsets(spacy.load(tmp_path / "saved")(text).spans["lexspan"]) == expected
+    doc = spacy.load(tmp_path / "saved")(text)
+    assert offsets(doc.spans["lexspan"]) == expected
 
 
 def test_a_saved_list_keeps_its_concepts(nlp, tmp_path):
