@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -79,21 +80,22 @@ class Fed:
 
 
 @contextmanager
-def fed(*options):
+def fed(*options, command=MATCH):
     code = "import sys, lexspan.cli as c, lexspan.tagging.workers as w; w.PATIENCE = 0; sys.exit(c.main())"
-    process = subprocess.Popen([sys.executable, "-c", code, *MATCH, "-", *options], stdin=PIPE, stderr=PIPE)
+    process = subprocess.Popen([sys.executable, "-c", code, *command, "-", *options], stdin=PIPE, stderr=PIPE)
     try:
         yield Fed(process)
     finally:
         process.kill()
-        process.communicate()
+        if not process.stderr.closed:
+            process.communicate()
 
 
 def size(path):
     return Path(path).stat().st_size if Path(path).exists() else 0
 
 
-def interrupt(monkeypatch, out, data):
+def interrupt(monkeypatch, out, data, command=MATCH):
     """Press Ctrl-C once `data` has been read."""
 
     class Input(io.BytesIO):
@@ -103,7 +105,7 @@ def interrupt(monkeypatch, out, data):
             raise KeyboardInterrupt
 
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(Input(data), "utf-8"))
-    assert main([*MATCH, "-", "--out", out, "--workers", "1"]) == 130
+    assert main([*command, "-", "--out", out, "--workers", "1"]) == 130
     assert not Path(out).exists()
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data + records(1500)), "utf-8"))
 
@@ -132,6 +134,36 @@ def test_a_run_writes_what_the_library_would(out, data):
     read = gzip.decompress if out.endswith(".gz") else bytes
     assert read(Path(out).read_bytes()) == read(Path("library", out).read_bytes())
     assert not list(Path().rglob(".*"))
+
+
+@pytest.mark.parametrize(
+    ("options", "settings"),
+    [
+        ([], {}),
+        (["--threshold", "0.02"], {"threshold": 0.02}),
+        (["--terms", "ids.csv"], {"terms": "ids.csv"}),
+        (["--terms", "ids.csv", "--guess-ids"], {"terms": "ids.csv", "guess": True}),
+    ],
+)
+def test_tag_gives_what_the_loaded_model_does(options, settings, model, notes, capsys):
+    Path("ids.csv").write_bytes(b"term,label,id\nibuprofeno,Drug,D1\nheadachy,Symptom,S1\n")
+    formats.write(map(lexspan.Document, notes), "notes.jsonl")
+    assert main(["tag", str(model), "notes.jsonl", *options]) == 0
+    found = [[lexspan.Entity(**e) for e in d["entities"]] for d in lines(capsys.readouterr().out)]
+    assert found == list(lexspan.load(model, **settings).pipe(notes))
+    assert any(found)
+
+
+@pytest.mark.parametrize("change", [["--threshold", "0.9"], ["--guess-ids"], ["--terms", "terms.csv"]])
+def test_tag_resumes_only_with_the_same_model_and_options(change, model, monkeypatch, capsys):
+    interrupt(monkeypatch, "o.jsonl", records(600), command=["tag", str(model)])
+    Path("in.jsonl").write_bytes(records(600))
+    shutil.copytree(model, "moved")
+    command = ["tag", "moved", "in.jsonl", "--out", "o.jsonl", "--resume", "--workers", "1"]
+    assert main([*command, *change]) == 1
+    assert "differ" in capsys.readouterr().err
+    assert main(command) == 0
+    assert "Caught up" in capsys.readouterr().err
 
 
 def test_odd_values_pass_through(capsys):
@@ -298,32 +330,40 @@ def dask(*words):
             process.kill()
 
 
-def test_a_cluster_loses_and_doubles_nothing_when_a_worker_is_killed():
+def test_a_cluster_loses_and_doubles_nothing_when_a_worker_is_killed(model):
+    from distributed import Client
+
+    shutil.copytree(model, "model")
     worker = ["worker", "--no-nanny", "--nthreads", "1", "--local-directory", "."]
-    with dask("scheduler", "--port", "0"), dask(*worker) as doomed, dask(*worker):
-        from distributed import Client
+    with (
+        dask("scheduler", "--port", "0"),
+        dask(*worker) as doomed,
+        Client(scheduler_file="remote/scheduler.json", timeout=120) as client,
+        fed("--out", "o.jsonl", "--cluster", client.scheduler.address, command=["tag", "model"]) as run,
+    ):
 
-        with Client(scheduler_file="remote/scheduler.json", timeout=120) as client:
+        def busy():
+            return client.run_on_scheduler(
+                lambda dask_scheduler: any(
+                    w.processing or w.has_what for w in dask_scheduler.workers.values()
+                )
+            )
+
+        client.wait_for_workers(1, timeout=120)
+        run.feed(until=lambda: busy() or size(".o.jsonl.unfinished/journal"))
+        psutil.Process(doomed.pid).suspend()  # so that it dies holding work
+        if not busy():
+            run.feed(until=busy)
+        shutil.rmtree("model")  # the next worker gets it through the scheduler
+        with dask(*worker):
             client.wait_for_workers(2, timeout=120)
-            with fed("--out", "o.jsonl", "--cluster", client.scheduler.address) as run:
-                run.feed(until=lambda: size(".o.jsonl.unfinished/journal"))
-                psutil.Process(doomed.pid).suspend()  # so that it dies holding work
-
-                def holds_work(dask_scheduler, pid=doomed.pid):
-                    return any(
-                        w.pid == pid and (w.processing or w.has_what) for w in dask_scheduler.workers.values()
-                    )
-
-                if not client.run_on_scheduler(holds_work):
-                    run.feed(until=lambda: client.run_on_scheduler(holds_work))
-                doomed.kill()
-                run.feed(until=lambda: True)
-                run.process.stdin.close()
-                assert run.process.wait(120) == 0
-                run.process.stdin = None
+            doomed.kill()
+            run.feed(until=lambda: True)
+            run.process.communicate(timeout=120)
+            assert run.process.returncode == 0
             assert "lexspan" not in str(client.run(lambda dask_worker: list(dask_worker.plugins)))
     Path("in.jsonl").write_bytes(records(run.sent))
-    assert main([*MATCH, "in.jsonl", "--out", "here.jsonl", "--workers", "1"]) == 0
+    assert main(["tag", str(model), "in.jsonl", "--out", "here.jsonl", "--workers", "1"]) == 0
     assert Path("o.jsonl").read_bytes() == Path("here.jsonl").read_bytes()
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import lexspan
 from lexspan import formats
 from lexspan.cli import options, runs
+from lexspan.tagging.folder import MANIFEST
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,15 +32,10 @@ def run(args: argparse.Namespace) -> int:
     problems = options.Problems()
     terms = options.terms(args, problems)
     tagger = lexspan.load(args.model, terms=terms or None, threshold=args.threshold, guess=args.guess_ids)
-    files = sorted(path for path in Path(args.model).glob("[!.]*") if path.is_file())
-    formats.protect(files, args.out)
+    formats.protect([Path(args.model, name) for name in (MANIFEST, *tagger.model.files)], args.out)
 
-    def settings() -> object:
-        return [[*map(_hash, files)], [*map(tuple, terms)], args.threshold, args.guess_ids]
+    def settings() -> object:  # the manifest has the threshold in force, and the files have the terms
+        hashes = [hashlib.sha256(data).hexdigest() for data in tagger.model.files.values()]
+        return [tagger.model.manifest, hashes, args.guess_ids]
 
     return runs.run(args, tagger, settings, problems)
-
-
-def _hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

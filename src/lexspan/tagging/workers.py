@@ -39,9 +39,12 @@ def cores() -> int:
 
 
 def in_order(
-    submit: Callable[[bytes], Future[bytes]], chunks: Iterator[bytes], workers: Callable[[], int]
+    submit: Callable[[bytes], Any], chunks: Iterator[bytes], workers: Callable[[], int]
 ) -> Iterator[bytes]:
-    """Give each chunk's result in turn. Reading only a little ahead keeps memory flat."""
+    """Give each chunk's result in turn. Reading only a little ahead keeps memory flat.
+
+    `submit` gives a future, Python's or Dask's.
+    """
     pending: deque[Future[bytes]] = deque()
     for chunk in chunks:
         pending.append(submit(chunk))
