@@ -32,7 +32,7 @@ One core, unless the row says otherwise. Each measurement is a new process, on t
 seen; a quick one is the median of three. k/s is thousands of characters a second, from strings to entities.
 spaCy's NER is trained on the same task for only {c.UPDATES} updates, since its speed does not depend on how
 long it has trained, and it is kept from importing torch. The transformers pipeline has an untrained head.
-The million terms are random phrases of real terms' words, and each short document is six random words
+The million terms are random phrases of real terms' words, and each short document is four random words
 of the corpus and one made-up word."""
 
 
@@ -121,8 +121,9 @@ def process():
 def transformer():
     texts = unseen("cdr-core", 80_000)
     ours = speed(c.tagger, model("cdr-core-transformer"), texts)
-    theirs = speed(c.transformers_pipeline, args.encoder, texts)
-    yield row("`transformer` recipe", ours, f"transformers pipeline, {args.encoder}", theirs, "k/s", "4")
+    encoder = lexspan.load(model("cdr-core-transformer")).model.manifest["training"]["encoder"]
+    theirs = speed(c.transformers_pipeline, encoder, texts)
+    yield row("`transformer` recipe", ours, f"transformers pipeline, {encoder}", theirs, "k/s", "4")
 
 
 def matching():
@@ -135,7 +136,11 @@ def matching():
 
 
 def million():
-    words, chance, names = sorted({w for text, _ in vocabulary() for w in text.split()}), random.Random(0), {}
+    words, chance, names = (
+        sorted({w for text, _ in vocabulary() for w in text.split() if w.isalpha()}),
+        random.Random(0),
+        {},
+    )
     while len(names) < scaled(1_000_000):
         names[" ".join(chance.choices(words, k=chance.randint(1, 3)))] = "Name"
     terms = list(names.items())
@@ -154,7 +159,7 @@ def short_documents(count):
     with (path := scratch / f"{count}.jsonl").open("w", encoding="utf-8") as file:
         for _ in range(count):
             new = "".join(chance.choices(ascii_lowercase, k=8))
-            print(json.dumps({"text": " ".join([*chance.choices(words, k=6), new])}), file=file)
+            print(json.dumps({"text": " ".join([*chance.choices(words, k=4), new])}), file=file)
     return path
 
 
@@ -208,7 +213,6 @@ if __name__ == "__main__":
     parser.add_argument("--runs", type=Path, default=Path("runs"), help="the folder of models")
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=ROWS, metavar="NAME", help=", ".join(ROWS))
     parser.add_argument("--size", type=float, default=1, help="the share of the text and terms to use")
-    parser.add_argument("--encoder", default="sentence-transformers/all-MiniLM-L6-v2")
     args = parser.parse_args()
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS"):
         os.environ[variable] = "1"
