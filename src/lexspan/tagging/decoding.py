@@ -27,6 +27,8 @@ class Decoder:
     """Whether a phrase's other uses in the document, and its abbreviations, count."""
     doubted: list[str] = field(default_factory=list)
     """Listed terms that seemed wrong in the training text. They get no prior, so the context decides."""
+    matching: str = "full"
+    """How the list is matched: "full", "plain" (the same words in any case), or "none" (it only gives ids)."""
 
     def __post_init__(self) -> None:
         self._doubted = frozenset(self.doubted)

@@ -21,6 +21,9 @@ Head = Callable[[np.ndarray, np.ndarray, Mapping[str, np.ndarray]], Proposals]
 
 HEADS = {
     "spans": "lexspan.tagging.spans:propose",
+    "segments": "lexspan.tagging.heads:segments",
+    "pointers": "lexspan.tagging.heads:pointers",
+    "tags": "lexspan.tagging.heads:tags",
 }
 _CACHED_WORDS = 65_536  # more than a block has
 
@@ -149,4 +152,14 @@ class Transformer(Network):
         return np.concatenate(found)
 
 
-BODIES = {"student": Student, "transformer": Transformer}
+class Nothing(Network):
+    """The body of a model that is only its list."""
+
+    def __init__(self, model: Model) -> None:
+        pass
+
+    def __call__(self, block: Block) -> Proposals:
+        return Proposals(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros((0, 1), np.float32))
+
+
+BODIES = {"student": Student, "transformer": Transformer, "none": Nothing}

@@ -16,6 +16,7 @@ from lexspan.tagging.networks import BODIES
 from lexspan.terms.concepts import Linker
 from lexspan.terms.lists import read_terms
 from lexspan.terms.matcher import Hit, Matcher
+from lexspan.terms.plain import PlainMatcher
 from lexspan.words import batches, blocks
 
 
@@ -25,7 +26,8 @@ class Tagger:
     def __init__(self, model: folder.Model, guess: bool = False) -> None:
         self.model, self._guess = model, guess
         self.decoder = Decoder(**model.manifest["decoding"])
-        self.matcher = Matcher.of(*folder.unpack_terms(model.files["terms.json"]))
+        kind = PlainMatcher if self.decoder.matching == "plain" else Matcher
+        self.matcher = kind.of(*folder.unpack_terms(model.files["terms.json"]))
         self.terms = self.matcher.terms
         self.labels = sorted({*self.decoder.labels, *self.matcher.labels})
         self.summary = ""
@@ -54,7 +56,8 @@ class Tagger:
         proposals: list[list[Proposal]] = [[] for _ in texts]
         for block in blocks(texts, self.matcher.margin):
             if len(block):
-                self.matcher.collect(block, texts, hits)
+                if self.decoder.matching != "none":
+                    self.matcher.collect(block, texts, hits)
                 first, last, probabilities = self._network(block)
                 likely = np.flatnonzero(probabilities.sum(axis=1) > FLOOR)
                 kept, documents, starts, ends = block.locate(first[likely], last[likely])

@@ -12,6 +12,7 @@ from lexspan.errors import LexspanError, Report, refuse, require
 from lexspan.files import StrPath
 from lexspan.tagging.folder import pack_terms
 from lexspan.tagging.tagger import Tagger
+from lexspan.terms.decisions import Decisions
 from lexspan.terms.lists import read_terms
 from lexspan.terms.matcher import Matcher
 from lexspan.training import inputs
@@ -28,6 +29,7 @@ def train(
     annotations: Any = None,
     *,
     exclude: Any = None,
+    decisions: StrPath | None = None,
     phrases: Any = None,
     encoder: StrPath | None = None,
     seed: int = 0,
@@ -52,11 +54,12 @@ def train(
         "phrases": phrases,
     }
     given = {role: source for role, source in given.items() if source is not None}
-    if "annotations" not in given and not {"terms", "texts"} <= given.keys():
+    method = require(RECIPES[recipe], "train")
+    learns = method.ENCODER != ""
+    if "annotations" not in given and not ("terms" in given and ("texts" in given or not learns)):
         raise LexspanError(
             "There is nothing to learn from. Give --terms with --text, or --annotations, or all three."
         )
-    method = require(RECIPES[recipe], "train")
     if unread := given.keys() - method.USES:
         raise LexspanError(
             f"The {recipe} recipe does not use {min(unread)}. Leave that out, or choose another recipe."
@@ -67,6 +70,8 @@ def train(
     excluded, untyped = (
         [] if names is None else read_terms(names, labelled=False) for names in (exclude, phrases)
     )
+    if decisions is not None:
+        listed, excluded, decided = Decisions.read(decisions).apply(listed, excluded)
     matcher, rng = Matcher.of(listed, excluded), np.random.default_rng(seed)
     annotated = list(inputs.documents(annotations, True, report))
     taught = {document.text for document in annotated}
@@ -86,14 +91,17 @@ def train(
     from lexspan.training.summary import summarise
 
     gold, unused = align(corpus, annotated, labels)
-    _check(corpus, matcher, bool(gold), annotations is not None, unused)
-    name = str(
-        encoder or method.ENCODER or require("lexspan.training.language", "train").default_encoder(corpus)
-    )
+    name = "none"
+    if learns:
+        _check(corpus, matcher, bool(gold), annotations is not None, unused)
+        name = str(
+            encoder or method.ENCODER or require("lexspan.training.language", "train").default_encoder(corpus)
+        )
     notes = [f"Encoder: {name}", _amount(corpus, len(annotated), len(gold), raw, read), *unused]
     with torch.random.fork_rng(range(torch.cuda.device_count())):
         torch.manual_seed(seed)
-        job = Job(corpus, len(annotated), gold, labels, matcher, untyped, Encoder(name), rng, notes)
+        loaded: Any = Encoder(name) if learns else None
+        job = Job(corpus, len(annotated), gold, labels, matcher, untyped, loaded, rng, notes)
         model, decoder = method.run(job, chosen)
 
     contents = {
@@ -113,6 +121,9 @@ def train(
         "settings": dataclasses.asdict(chosen),
         "inputs": [inputs.fingerprint(role, source, contents[role]) for role, source in given.items()],
     }
+    if decisions is not None:
+        model.manifest["training"]["decisions"] = decided
+        model.manifest["training"]["inputs"].append(inputs.fingerprint("decisions", decisions, [decided]))
     tagger = Tagger(model)
     tagger.summary = summarise(job, tagger)
     return tagger

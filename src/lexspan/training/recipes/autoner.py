@@ -1,0 +1,94 @@
+"""AutoNER (Shang et al., 2018): tie or break each gap between words, then type the segments."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from lexspan.tagging.decoding import Decoder
+from lexspan.tagging.folder import Model
+from lexspan.tagging.heads import runs
+from lexspan.training.corpus import Span
+from lexspan.training.encoder import Batch
+from lexspan.training.job import Job
+from lexspan.training.recipes import papers
+from lexspan.training.recipes.papers import Perceptron, tensor
+from lexspan.words import Ints
+
+ENCODER = papers.SCIBERT
+USES = {"terms", "texts", "phrases"}
+Settings = papers.Settings
+UNKNOWN, BREAK, TIE = -1, 0, 1
+
+
+def choose(spans: Iterable[Span]) -> list[Span]:
+    """The spans, none overlapping, with the greatest sum of squared lengths."""
+    ordered = sorted(spans, key=lambda span: span[::-1])
+    lasts = [last for _, last in ordered]
+    earlier, best = [bisect_left(lasts, first) for first, _ in ordered], [0]  # best[n]: of the first n spans
+    for (first, last), count in zip(ordered, earlier, strict=True):
+        best.append(max(best[-1], best[count] + (last - first + 1) ** 2))
+    chosen, count = [], len(ordered)
+    while count:
+        if taken := best[count] > best[count - 1]:
+            chosen.append(ordered[count - 1])
+        count = earlier[count - 1] if taken else count - 1
+    return chosen[::-1]
+
+
+def tie_or_break(matches: Mapping[Span, set[int]], size: int, classes: int) -> tuple[Ints, np.ndarray]:
+    """The label of the gap before each word, and the classes that its segment may have: none in a phrase."""
+    gaps, allowed = np.full(size + 1, BREAK), np.zeros((size, classes), bool)
+    allowed[:, 0] = True
+    for first, last in choose(matches):
+        allowed[first : last + 1] = [own in matches[first, last] for own in range(classes)]
+        if matches[first, last]:
+            gaps[first + 1 : last + 1] = TIE
+        else:
+            gaps[first : last + 2] = UNKNOWN
+    return gaps[:-1], allowed
+
+
+def type_loss(logits: Tensor, allowed: Tensor) -> Tensor:
+    """Summed cross-entropy against the model's own belief among the allowed classes."""
+    wanted = logits.detach().masked_fill(~allowed, -torch.inf).softmax(dim=1)
+    return functional.cross_entropy(logits, wanted, reduction="sum")
+
+
+class Heads(nn.Module):
+    def __init__(self, size: int, classes: int, dropout: float) -> None:
+        super().__init__()
+        self.gaps, self.types = (
+            Perceptron(2 * size, size, 1, dropout),
+            Perceptron(3 * size, size, classes, dropout),
+        )
+
+    def ties(self, states: Tensor) -> Tensor:
+        """(n, size) -> (n - 1, 1)"""
+        return self.gaps(torch.cat([states[:-1], states[1:]], dim=1))
+
+    def forward(self, states: Tensor) -> Tensor:
+        return papers.segment_outputs(torch.ones_like(states[:, :1]), self.ties(states), states)
+
+
+def run(job: Job, settings: Settings) -> tuple[Model, Decoder]:
+    classes = len(job.labels) + 1
+    gaps, allowed = tie_or_break(papers.matches(job, phrases=True), len(job.corpus), classes)
+    trainer, heads = papers.Trainer(job, settings), Heads(job.encoder.size, classes, settings.dropout)
+    model = trainer.model(heads)
+
+    def loss(batch: Batch) -> Tensor:
+        states, own = model.states(*batch.inputs), np.where(batch.opens, UNKNOWN, gaps[batch.words])
+        tied, known = tensor(own[1:] == TIE).float(), tensor(own[1:] != UNKNOWN).float()
+        gap_loss = functional.binary_cross_entropy_with_logits(
+            heads.ties(states)[:, 0], tied, known, reduction="sum"
+        )
+        first, last = runs(allowed[batch.words].any(axis=1), own == TIE)
+        logits = heads.types(papers.span_features(states, first, last))
+        return (gap_loss + type_loss(logits, tensor(allowed[batch.words[first]]))) / len(states)
+
+    trainer.tune(model, loss, "Fine-tuning")
+    return trainer.export(model, "segments", papers.weights(heads.types))

@@ -1,0 +1,19 @@
+"""DISTANT's simplest baseline: the list's plain uncased matches. It learns nothing."""
+
+from dataclasses import dataclass
+
+from lexspan.tagging.decoding import Decoder
+from lexspan.tagging.folder import Model
+from lexspan.training.job import Job
+
+ENCODER = ""
+USES = {"terms", "texts"}
+
+
+@dataclass
+class Settings:
+    """There are none."""
+
+
+def run(job: Job, settings: Settings) -> tuple[Model, Decoder]:
+    return Model({"network": {"body": "none"}}, {}), Decoder(job.labels, contextual=False, matching="plain")

@@ -1,0 +1,184 @@
+"""DISTANT (Yano, Miwa and Ananiadou): detect spans, then classify them by positive-unlabelled learning."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from lexspan.errors import LexspanError
+from lexspan.tagging.decoding import Decoder
+from lexspan.tagging.folder import Model
+from lexspan.tagging.heads import runs
+from lexspan.training.encoder import Batch
+from lexspan.training.job import Job
+from lexspan.training.recipes import papers
+from lexspan.training.recipes.papers import Perceptron, Trainer, WordModel, tensor
+from lexspan.words import Ints
+
+ENCODER = papers.SCIBERT
+USES = {"terms", "texts", "phrases"}
+UNLABELLED = -1  # 0 is a true negative, and k is the k-th label
+
+
+@dataclass
+class Settings(papers.Settings):
+    spies: float = 0.1
+    percentile: float = 2.5
+    rounds: int = 3
+    classifier_epochs: int = 0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check("a number between 0 and 1", lambda value: 0 < value < 1, "spies")
+        self.check("a number from 0 to 100", lambda value: value <= 100, "percentile")
+        self.check("a number above 0", lambda value: value > 0, "rounds")
+
+
+class Spans(NamedTuple):
+    """The detected spans, and the class that the labelling functions vote for."""
+
+    first: Ints
+    last: Ints
+    votes: Ints
+
+
+class Round(NamedTuple):
+    """Which spans were spies, and each span's probability for each label."""
+
+    spies: Ints
+    probabilities: np.ndarray
+
+
+def run(job: Job, settings: Settings) -> tuple[Model, Decoder]:
+    trainer = Trainer(job, settings)
+    detector = train_detector(trainer)
+    spans = vote(job, *detect(trainer, detector))
+    rounds = [spy(trainer, spans, settings) for _ in range(settings.rounds)]
+    return finish(trainer, detector, spans, rounds, settings)
+
+
+def train_detector(trainer: Trainer) -> WordModel:
+    """Learn which words lie in a term or a phrase. Overlapping matches so merge into one run."""
+    job, size = trainer.job, trainer.job.encoder.size
+    inside = np.zeros((len(job.corpus), 1), np.float32)
+    for first, last in papers.matches(job, phrases=True):
+        inside[first : last + 1] = 1
+    model = trainer.model(Perceptron(size, size, 1, trainer.settings.dropout))
+
+    def loss(batch: Batch) -> Tensor:
+        return functional.binary_cross_entropy_with_logits(model(*batch.inputs), tensor(inside[batch.words]))
+
+    trainer.tune(model, loss, "Training the span detector")
+    return model
+
+
+def detect(trainer: Trainer, detector: WordModel) -> tuple[Ints, Ints]:
+    inside = trainer.predict(detector, "Detecting spans")[:, 0].cpu().numpy() > 0
+    return runs(inside, ~np.isin(np.arange(len(inside)), trainer.reader.edges))
+
+
+def vote(job: Job, first: Ints, last: Ints) -> Spans:
+    """Each label's function votes for its own terms. No vote, or a tie, leaves a span unlabelled."""
+    listed = papers.matches(job, phrases=False)
+    ballots = [listed.get(span, set()) for span in zip(first.tolist(), last.tolist(), strict=True)]
+    votes = np.array([min(own) if len(own) == 1 else UNLABELLED for own in ballots], np.int64)
+    if (votes > 0).sum() < 2:
+        raise LexspanError(
+            f"Of the {len(votes)} spans that the detector finds, fewer than two are listed terms, so their "
+            "classes cannot be learned. Give more text, or train longer with --set epochs=N."
+        )
+    return Spans(first, last, votes)
+
+
+def spy(trainer: Trainer, spans: Spans, settings: Settings) -> Round:
+    """Hide some positives among the unlabelled, and classify both with a model of the other positives."""
+    positives, labels = np.flatnonzero(spans.votes > 0), len(trainer.job.labels)
+    count = min(math.ceil(settings.spies * len(positives)), len(positives) - 1)
+    spies, classes = trainer.job.rng.choice(positives, count, replace=False), spans.votes.copy()
+    classes[spies] = UNLABELLED
+    if (
+        len(set(spans.votes[positives])) == 1
+    ):  # one class is always certain, so it competes with the unlabelled
+        model = _classifier(trainer, spans, classes.clip(min=0), labels + 1, settings)
+    else:
+        model = _classifier(trainer, spans, np.where(classes > 0, classes - 1, UNLABELLED), labels, settings)
+    probabilities, rows = np.zeros((len(classes), labels)), _rows(trainer, spans, classes == UNLABELLED)
+    with torch.no_grad():
+        for batch in trainer.reader.sweep("Classifying spans", trainer.holding(rows >= 0)):
+            own, logits = _classify(model, batch, spans, rows)
+            # In single precision, sure spies would all tie at 1.
+            probabilities[own] = logits.cpu().double().softmax(dim=1)[:, -labels:].numpy()
+    return Round(spies, probabilities)
+
+
+def thresholds(votes: Ints, round: Round, percentile: float) -> np.ndarray:
+    """For each label, a percentile of what its spies scored for it. One without spies takes all spies'."""
+    own = votes[round.spies] - 1
+    scores, labels = round.probabilities[round.spies, own], range(round.probabilities.shape[1])
+    return np.array([np.percentile(scores[own == k] if k in own else scores, percentile) for k in labels])
+
+
+def intersect(votes: Ints, rounds: Sequence[Round], percentile: float) -> Ints:
+    """The votes, and the unlabelled spans that all rounds call negative, or candidates of one class."""
+    verdicts = []
+    for round in rounds:
+        best = round.probabilities.argmax(axis=1)
+        passed = round.probabilities.max(axis=1) > thresholds(votes, round, percentile)[best]
+        verdicts.append(np.where(passed, best + 1, 0))
+    agreed = (np.array(verdicts) == verdicts[0]).all(axis=0)
+    return np.where((votes == UNLABELLED) & agreed, verdicts[0], votes)
+
+
+def finish(
+    trainer: Trainer, detector: WordModel, spans: Spans, rounds: Sequence[Round], settings: Settings
+) -> tuple[Model, Decoder]:
+    """Train the final classifier, and export it with the detector."""
+    classes, listed = intersect(spans.votes, rounds, settings.percentile), spans.votes > 0
+    trainer.job.notes.append(
+        f"Spans: {len(classes):,} detected, {listed.sum():,} listed, {(classes[~listed] > 0).sum():,} "
+        f"positive candidates, {(classes == 0).sum():,} true negatives."
+    )
+    classifier = _classifier(trainer, spans, classes, len(trainer.job.labels) + 1, settings)
+    return trainer.export(Pipeline(detector, classifier), "segments", papers.weights(classifier.head))
+
+
+class Pipeline(nn.Module):
+    def __init__(self, detector: WordModel, classifier: WordModel) -> None:
+        super().__init__()
+        self.detector, self.classifier = detector, classifier
+
+    def forward(self, *inputs: Tensor) -> Tensor:
+        inside = self.detector(*inputs)
+        return papers.segment_outputs(inside, inside[1:], self.classifier.states(*inputs))
+
+
+def _classifier(trainer: Trainer, spans: Spans, classes: Ints, outputs: int, settings: Settings) -> WordModel:
+    size, rows = trainer.job.encoder.size, _rows(trainer, spans, classes != UNLABELLED)
+    model = trainer.model(Perceptron(3 * size, size, outputs, settings.dropout))
+
+    def loss(batch: Batch) -> Tensor:
+        own, logits = _classify(model, batch, spans, rows)
+        return functional.cross_entropy(logits, tensor(classes[own]))
+
+    trainer.tune(model, loss, "Training a classifier", trainer.holding(rows >= 0), settings.classifier_epochs)
+    return model
+
+
+def _rows(trainer: Trainer, spans: Spans, chosen: np.ndarray) -> Ints:
+    """For each word, the number of the chosen span that it begins, or -1."""
+    rows = np.full(len(trainer.job.corpus), -1)
+    rows[spans.first[chosen]] = np.flatnonzero(chosen)
+    return rows
+
+
+def _classify(model: WordModel, batch: Batch, spans: Spans, rows: Ints) -> tuple[Ints, Tensor]:
+    """The numbers of a batch's chosen spans, and their logits."""
+    first = np.flatnonzero(rows[batch.words] >= 0)
+    own = rows[batch.words[first]]
+    last = first + spans.last[own] - spans.first[own]
+    return own, model.head(papers.span_features(model.states(*batch.inputs), first, last))
