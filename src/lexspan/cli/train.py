@@ -24,6 +24,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
         )
     parser.add_argument("--out", required=True, metavar="MODEL", help="the model folder to write")
     parser.add_argument("--exclude", metavar="FILE", help="a list of names that are never tagged")
+    parser.add_argument("--decisions", metavar="FILE", help="the answers that `lexspan review` saved")
     parser.add_argument(
         "--encoder",
         metavar="NAME_OR_FOLDER",
@@ -68,6 +69,7 @@ def run(args: argparse.Namespace) -> int:
         read(args.text, annotations=False),
         read(args.annotations, annotations=True),
         exclude=args.exclude,
+        decisions=args.decisions,
         phrases=args.phrases,
         encoder=args.encoder,
         seed=args.seed,

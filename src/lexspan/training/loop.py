@@ -11,6 +11,9 @@ from tqdm import tqdm
 
 T = TypeVar("T")
 
+WATCHERS: list[Callable[[str, float], object]] = []
+"""Each is told, at every step, the stage's title and the share of it that is done."""
+
 
 def device() -> torch.device:
     """A GPU if there is one."""
@@ -19,7 +22,11 @@ def device() -> torch.device:
 
 def progress(steps: Iterable[T], title: str) -> Iterable[T]:
     """Show a bar while the steps pass, if standard error is a terminal."""
-    return tqdm(steps, desc=title, leave=False, disable=None, file=sys.stderr)
+    bar = tqdm(steps, desc=title, leave=False, disable=None, file=sys.stderr)
+    for done, step in enumerate(bar):
+        for watcher in WATCHERS:
+            watcher(title, done / bar.total if bar.total else 0.0)
+        yield step
 
 
 @dataclass(frozen=True)
