@@ -1,0 +1,100 @@
+"""Each paper's recipe, really trained on a tiny encoder."""
+
+import pickle
+import random
+from itertools import count
+
+import pytest
+
+import lexspan
+from lexspan import Document, LexspanError
+from lexspan.scoring import evaluate
+
+TERMS = {"Drug": ["sertraline", "ibuprofen"], "Symptom": ["nausea", "back pain"]}
+QUICK = {"epochs": 5, "rate": 2e-3, "head_rate": 1e-2, "batch": 8, "dropout": 0, "encoder_dropout": False}
+
+
+@pytest.fixture(scope="module")
+def annotated():
+    """Sentences of so few distinct words that a random encoder learns them in a second."""
+    rng, words = random.Random(0), [*TERMS["Drug"], *TERMS["Symptom"]]
+    fillers = ["and", "with", "the", "after", "my"]
+    clauses = (f"{rng.choice(fillers)} {rng.choice(words)} {rng.choice(fillers)}" for _ in count())
+    texts = [f"I {next(clauses)} {next(clauses)}. It is {next(clauses)}." for _ in range(60)]
+    return list(map(Document, texts, count(), lexspan.Matcher(TERMS).pipe(texts)))
+
+
+@pytest.mark.parametrize("recipe", ["distant", "bond", "autoner", "crf", "bert-span"])
+def test_a_recipe_learns_its_labels_and_tags_by_its_own_method(recipe, annotated, encoder, tmp_path):
+    texts = [document.text for document in annotated]
+    inputs = (
+        {"annotations": annotated} if recipe in ("crf", "bert-span") else {"terms": TERMS, "texts": texts}
+    )
+    own = {
+        "distant": {"rounds": 2, "classifier_epochs": 3},
+        "bond": {"rounds": 1, "period": 20},
+        "bert-span": {"empty": 1},
+    }
+    settings = QUICK | own.get(recipe, {})
+    lexspan.train(**inputs, recipe=recipe, encoder=encoder, settings=settings).save(tmp_path / "model")
+    tagger = pickle.loads(pickle.dumps(lexspan.load(tmp_path / "model")))
+    found = list(tagger.pipe(texts))
+    assert evaluate(annotated, map(Document, texts, range(len(texts)), found))["f1"] > 0.9
+    assert {entity.source for entities in found for entity in entities} == {"model"}
+    assert [tagger(text) for text in texts[:10]] == found[:10]
+    assert tagger("") == []
+    assert all(entity.text == "nausea" for entity in tagger("nausea"))
+
+    long = "\ufeff" + " ".join(texts).replace(".", ",") * 8  # longer than a block, with no sentence's end
+    entities = tagger(long)
+    assert all(long[entity.start : entity.end] == entity.text for entity in entities)
+    assert entities[-1].end > len(long) - 1000
+
+
+def test_distant_with_one_label_detects_phrases_and_then_rejects_them(annotated, encoder):
+    texts, settings = [document.text for document in annotated], QUICK | {"rounds": 1}
+    tagger = lexspan.train(
+        {"Drug": TERMS["Drug"]},
+        texts,
+        phrases=["nausea"],
+        recipe="distant",
+        encoder=encoder,
+        settings=settings,
+    )
+    assert {entity.text for entities in tagger.pipe(texts) for entity in entities} == set(TERMS["Drug"])
+    assert f"{sum(text.count('nausea') for text in texts)} true negatives" in tagger.summary
+
+
+def test_the_dictionary_matches_whole_words_in_any_case_and_nothing_else(tmp_path):
+    terms = [("WAS", "Disease"), ("A - T", "Disease"), ("ulcer", "Disease", "D1"), ("ulcer pain", "Sign")]
+    lexspan.train(terms, recipe="dictionary").save(tmp_path / "model")
+    entities = lexspan.load(tmp_path / "model")("It was a-t, at ulcers. Ulcer pain (UP), UP, ULCER\n\npain")
+    assert [(entity.text, entity.label, entity.concept) for entity in entities] == [
+        ("was", "Disease", None),
+        ("a-t", "Disease", None),
+        ("Ulcer pain", "Sign", None),
+        ("ULCER", "Disease", "D1"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("recipe", "key", "value"),
+    [
+        ("distant", "spies", 1),
+        ("distant", "percentile", 101),
+        ("distant", "rounds", 0),
+        ("bert-span", "loss", "hinge"),
+        ("bond", "confidence", 1),
+        ("crf", "batch", 0),
+        ("autoner", "held_out", 1),
+    ],
+)
+def test_a_bad_setting_is_named(recipe, key, value):
+    inputs = {"annotations": []} if recipe in ("crf", "bert-span") else {"terms": TERMS, "texts": []}
+    with pytest.raises(LexspanError, match=f"The setting {key} is"):
+        lexspan.train(**inputs, recipe=recipe, settings={key: value})
+
+
+def test_a_list_with_no_plain_match_is_refused(encoder):
+    with pytest.raises(LexspanError, match="word for word"):
+        lexspan.train([("ulcer", "Disease")], ["The ulcers hurt. " * 40], recipe="bond", encoder=encoder)
