@@ -159,12 +159,12 @@ def distant_in_stages(
         untyped = [Document(d.text, d.id, [Entity(e.start, e.end, "span") for e in d.entities]) for d in gold]
         return score(untyped, found)
 
-    detector = trainer.model(papers.Perceptron(encoder.size, encoder.size, 1, 0))
+    detector = trainer.model(papers.perceptron(encoder.size, encoder.size, 1, 0))
     detector.load_state_dict(kept("detector", lambda: distant.train_detector(trainer).state_dict()))
     detection = kept("detection", score_detector)
     spans = distant.Spans(*arrays("spans", lambda: distant.vote(job, *distant.detect(trainer, detector))))
     rounds = [
-        distant.Round(*arrays(f"spies-{settings.spies}-{at}", lambda: distant.spy(trainer, spans, settings)))
+        tuple(arrays(f"spies-{settings.spies}-{at}", lambda: distant.spy(trainer, spans, settings)))
         for at in range(settings.rounds)
     ]
     seed("classifier")

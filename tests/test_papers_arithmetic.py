@@ -30,14 +30,13 @@ def test_the_labelling_functions_vote_only_for_whole_terms_of_one_label():
 def spy_round(*unlabelled):
     """Three spies of the first class score 0.6, 0.8 and 1; two of the second score 0.7 and 0.9."""
     first = np.array([0.6, 0.8, 1.0, 0.3, 0.1, *unlabelled])
-    return distant.Round(np.arange(5), np.stack([first, 1 - first], axis=1))
+    return np.arange(5), np.stack([first, 1 - first], axis=1)
 
 
 def test_each_class_has_its_own_spies_percentile():
     votes = np.array([1, 1, 1, 2, 2])
-    assert distant.thresholds(votes, spy_round(), 25) == pytest.approx([0.7, 0.75])
-    without_second = spy_round()._replace(spies=np.arange(3))
-    assert distant.thresholds(votes, without_second, 50) == pytest.approx([0.8, 0.8])
+    assert distant.thresholds(votes, *spy_round(), 25) == pytest.approx([0.7, 0.75])
+    assert distant.thresholds(votes, np.arange(3), spy_round()[1], 50) == pytest.approx([0.8, 0.8])
 
 
 def test_only_what_all_rounds_agree_on_is_added():
@@ -56,11 +55,13 @@ def test_a_span_is_its_first_mean_and_last_state_in_training_and_in_tagging():
     features = papers.span_features(states, np.array([0, 3]), np.array([2, 3]))
     assert features.tolist() == [[1, 3, 6], [5, 5, 5]]
     torch.manual_seed(0)
-    head = papers.Perceptron(3, 8, 3, 0)
+    head = papers.perceptron(3, 8, 3, 0)
     with torch.no_grad():
         head.out.bias[0] = -9
         expected = head(features).softmax(dim=1).amax(dim=1).numpy()
-    outputs = papers.segment_outputs(torch.ones(4, 1), torch.tensor([[1.0], [1.0], [-1.0]]), states).numpy()
+    outputs = papers.segment_outputs(
+        torch.ones(4, 1), torch.tensor([[1.0], [1.0], [1.0], [-1.0]]), states
+    ).numpy()
     found = heads.segments(outputs, np.zeros(4, bool), papers.weights(head))
     assert spans(*found) == [(0, 2), (3, 3)]
     assert found.probabilities.sum(axis=1) == pytest.approx(expected)

@@ -23,9 +23,7 @@ def segments(outputs: np.ndarray, opens: np.ndarray, weights: Weights) -> Propos
     """Classify runs on [first; mean; last]. `outputs` is the logits of inside and tied, then states."""
     first, last = runs(outputs[:, 0] > 0, (outputs[:, 1] > 0) & ~opens)
     states, logits = outputs[:, 2:], np.zeros((len(first), len(weights["out.bias"])))
-    for row, (left, right) in enumerate(
-        zip(first, last, strict=True)
-    ):  # singly, so no batch alters the rounding
+    for row, (left, right) in enumerate(zip(first, last, strict=True)):  # a batch would alter the rounding
         features = np.concatenate([states[left], states[left : right + 1].mean(axis=0), states[right]])
         hidden = np.maximum(weights["hidden.weight"] @ features + weights["hidden.bias"], 0)
         logits[row] = weights["out.weight"] @ hidden + weights["out.bias"]

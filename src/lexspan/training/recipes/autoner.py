@@ -8,14 +8,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from lexspan.tagging.decoding import Decoder
-from lexspan.tagging.folder import Model
 from lexspan.tagging.heads import runs
 from lexspan.training.corpus import Span
 from lexspan.training.encoder import Batch
 from lexspan.training.job import Job
 from lexspan.training.recipes import papers
-from lexspan.training.recipes.papers import Perceptron, tensor
+from lexspan.training.recipes.papers import perceptron, tensor
 from lexspan.words import Ints
 
 ENCODER = papers.SCIBERT
@@ -61,20 +59,14 @@ def type_loss(logits: Tensor, allowed: Tensor) -> Tensor:
 class Heads(nn.Module):
     def __init__(self, size: int, classes: int, dropout: float) -> None:
         super().__init__()
-        self.gaps, self.types = (
-            Perceptron(2 * size, size, 1, dropout),
-            Perceptron(3 * size, size, classes, dropout),
-        )
-
-    def ties(self, states: Tensor) -> Tensor:
-        """(n, size) -> (n - 1, 1)"""
-        return self.gaps(torch.cat([states[:-1], states[1:]], dim=1))
+        self.gaps = perceptron(size, size, 1, dropout)
+        self.types = perceptron(3 * size, size, classes, dropout)
 
     def forward(self, states: Tensor) -> Tensor:
-        return papers.segment_outputs(torch.ones_like(states[:, :1]), self.ties(states), states)
+        return papers.segment_outputs(torch.ones_like(states[:, :1]), self.gaps(states), states)
 
 
-def run(job: Job, settings: Settings) -> tuple[Model, Decoder]:
+def run(job: Job, settings: Settings) -> papers.Trained:
     classes = len(job.labels) + 1
     gaps, allowed = tie_or_break(papers.matches(job, phrases=True), len(job.corpus), classes)
     trainer, heads = papers.Trainer(job, settings), Heads(job.encoder.size, classes, settings.dropout)
@@ -82,10 +74,8 @@ def run(job: Job, settings: Settings) -> tuple[Model, Decoder]:
 
     def loss(batch: Batch) -> Tensor:
         states, own = model.states(*batch.inputs), np.where(batch.opens, UNKNOWN, gaps[batch.words])
-        tied, known = tensor(own[1:] == TIE).float(), tensor(own[1:] != UNKNOWN).float()
-        gap_loss = functional.binary_cross_entropy_with_logits(
-            heads.ties(states)[:, 0], tied, known, reduction="sum"
-        )
+        ties, tied = heads.gaps(states[tensor(own != UNKNOWN)])[:, 0], tensor(own[own != UNKNOWN]).float()
+        gap_loss = functional.binary_cross_entropy_with_logits(ties, tied, reduction="sum")
         first, last = runs(allowed[batch.words].any(axis=1), own == TIE)
         logits = heads.types(papers.span_features(states, first, last))
         return (gap_loss + type_loss(logits, tensor(allowed[batch.words[first]]))) / len(states)

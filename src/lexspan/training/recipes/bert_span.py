@@ -7,8 +7,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from lexspan.tagging.decoding import Decoder
-from lexspan.tagging.folder import Model
 from lexspan.tagging.heads import pair
 from lexspan.training.encoder import Batch
 from lexspan.training.job import Job
@@ -29,11 +27,6 @@ class Settings(papers.Settings):
     smoothing: float = 0.1
     gamma: float = 2.0
     empty: float = 0.0
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.check("ce, lsr or focal", lambda value: value in ("ce", "lsr", "focal"), "loss")
-        self.check("a number from 0 to 1", lambda value: value <= 1, "smoothing", "empty")
 
 
 class Pointers(nn.Module):
@@ -61,7 +54,7 @@ def pointer_loss(logits: Tensor, wanted: Tensor, settings: Settings) -> Tensor:
     return losses.mean()
 
 
-def run(job: Job, settings: Settings) -> tuple[Model, Decoder]:
+def run(job: Job, settings: Settings) -> papers.Trained:
     starts, ends = np.zeros((2, len(job.corpus)), np.int64)
     for (first, last), label in job.gold.items():
         starts[first] = ends[last] = label + 1
@@ -77,7 +70,6 @@ def run(job: Job, settings: Settings) -> tuple[Model, Decoder]:
         as_start, as_end = model.head(model.states(*batch.inputs), wanted[0]).chunk(2, dim=1)
         return (pointer_loss(as_start, wanted[0], settings) + pointer_loss(as_end, wanted[1], settings)) / 2
 
-    marked = starts + ends > 0
-    marked[trainer.reader.edges[:-1]] |= job.rng.random(len(trainer.reader.passages)) < settings.empty
-    trainer.tune(model, loss, "Fine-tuning", trainer.holding(marked))
+    empty = trainer.reader.edges[:-1][job.rng.random(len(trainer.reader.passages)) < settings.empty]
+    trainer.tune(model, loss, "Fine-tuning", trainer.holding(np.r_[np.flatnonzero(starts + ends), empty]))
     return trainer.export(model, "pointers", {"widest": np.array([widest])}, nested=True)

@@ -7,8 +7,6 @@ import numpy as np
 from torch import Tensor
 from torch.nn import functional
 
-from lexspan.tagging.decoding import Decoder
-from lexspan.tagging.folder import Model
 from lexspan.training.encoder import Batch
 from lexspan.training.job import Job
 from lexspan.training.recipes import papers
@@ -25,11 +23,6 @@ class Settings(papers.Settings):
     rounds: int = 3
     confidence: float = 0.9
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.check("a number above 0", lambda value: value > 0, "steps", "period")
-        self.check("a number below 1", lambda value: value < 1, "confidence")
-
 
 def soft_labels(probabilities: Tensor) -> Tensor:
     """(words, tags): squared, divided by each tag's total over the words, and normalised."""
@@ -40,12 +33,11 @@ def soft_labels(probabilities: Tensor) -> Tensor:
 def confident_loss(logits: Tensor, soft: Tensor, confidence: float) -> Tensor:
     """The mean KL divergence on the words whose soft label is confident."""
     sure = soft.amax(dim=1) > confidence
-    return functional.kl_div(logits[sure].log_softmax(dim=1), soft[sure], reduction="sum") / sure.sum().clamp(
-        1
-    )
+    total = functional.kl_div(logits[sure].log_softmax(dim=1), soft[sure], reduction="sum")
+    return total / sure.sum().clamp(min=1)
 
 
-def run(job: Job, settings: Settings) -> tuple[Model, Decoder]:
+def run(job: Job, settings: Settings) -> papers.Trained:
     listed = {span: min(own) for span, own in papers.matches(job, phrases=False).items() if len(own) == 1}
     tags, trainer = papers.bio(listed, len(job.corpus)), papers.Trainer(job, settings)
     model = trainer.tagger()

@@ -5,8 +5,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from lexspan.tagging.decoding import Decoder
-from lexspan.tagging.folder import Model
 from lexspan.training.encoder import Batch
 from lexspan.training.job import Job
 from lexspan.training.recipes import papers
@@ -30,7 +28,7 @@ def negative_log_likelihood(
     return at_ends.logsumexp(dim=1).sum() - gold
 
 
-def run(job: Job, settings: Settings) -> tuple[Model, Decoder]:
+def run(job: Job, settings: Settings) -> papers.Trained:
     tags = papers.bio({span: label + 1 for span, label in job.gold.items()}, len(job.corpus))
     papers.note_lost(job, int((tags % 2).sum()))
     trainer = papers.Trainer(job, settings)

@@ -1,7 +1,6 @@
 """DISTANT (Yano, Miwa and Ananiadou): detect spans, then classify them by positive-unlabelled learning."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,18 +10,17 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from lexspan.errors import LexspanError
-from lexspan.tagging.decoding import Decoder
-from lexspan.tagging.folder import Model
 from lexspan.tagging.heads import runs
 from lexspan.training.encoder import Batch
 from lexspan.training.job import Job
 from lexspan.training.recipes import papers
-from lexspan.training.recipes.papers import Perceptron, Trainer, WordModel, tensor
+from lexspan.training.recipes.papers import Trainer, WordModel, tensor
 from lexspan.words import Ints
 
 ENCODER = papers.SCIBERT
 USES = {"terms", "texts", "phrases"}
 UNLABELLED = -1  # 0 is a true negative, and k is the k-th label
+Round = tuple[Ints, np.ndarray]  # which spans were spies, and each span's probability for each label
 
 
 @dataclass
@@ -31,12 +29,6 @@ class Settings(papers.Settings):
     percentile: float = 2.5
     rounds: int = 3
     classifier_epochs: int = 0
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.check("a number between 0 and 1", lambda value: 0 < value < 1, "spies")
-        self.check("a number from 0 to 100", lambda value: value <= 100, "percentile")
-        self.check("a number above 0", lambda value: value > 0, "rounds")
 
 
 class Spans(NamedTuple):
@@ -47,14 +39,7 @@ class Spans(NamedTuple):
     votes: Ints
 
 
-class Round(NamedTuple):
-    """Which spans were spies, and each span's probability for each label."""
-
-    spies: Ints
-    probabilities: np.ndarray
-
-
-def run(job: Job, settings: Settings) -> tuple[Model, Decoder]:
+def run(job: Job, settings: Settings) -> papers.Trained:
     trainer = Trainer(job, settings)
     detector = train_detector(trainer)
     spans = vote(job, *detect(trainer, detector))
@@ -68,7 +53,7 @@ def train_detector(trainer: Trainer) -> WordModel:
     inside = np.zeros((len(job.corpus), 1), np.float32)
     for first, last in papers.matches(job, phrases=True):
         inside[first : last + 1] = 1
-    model = trainer.model(Perceptron(size, size, 1, trainer.settings.dropout))
+    model = trainer.model(papers.perceptron(size, size, 1, trainer.settings.dropout))
 
     def loss(batch: Batch) -> Tensor:
         return functional.binary_cross_entropy_with_logits(model(*batch.inputs), tensor(inside[batch.words]))
@@ -101,42 +86,39 @@ def spy(trainer: Trainer, spans: Spans, settings: Settings) -> Round:
     count = min(math.ceil(settings.spies * len(positives)), len(positives) - 1)
     spies, classes = trainer.job.rng.choice(positives, count, replace=False), spans.votes.copy()
     classes[spies] = UNLABELLED
-    if (
-        len(set(spans.votes[positives])) == 1
-    ):  # one class is always certain, so it competes with the unlabelled
+    if len(set(spans.votes[positives])) == 1:  # a lone class is certain, so the unlabelled are its rival
         model = _classifier(trainer, spans, classes.clip(min=0), labels + 1, settings)
     else:
         model = _classifier(trainer, spans, np.where(classes > 0, classes - 1, UNLABELLED), labels, settings)
-    probabilities, rows = np.zeros((len(classes), labels)), _rows(trainer, spans, classes == UNLABELLED)
+    probabilities, hidden = np.zeros((len(classes), labels)), classes == UNLABELLED
     with torch.no_grad():
-        for batch in trainer.reader.sweep("Classifying spans", trainer.holding(rows >= 0)):
-            own, logits = _classify(model, batch, spans, rows)
+        for batch in trainer.reader.sweep("Classifying spans", trainer.holding(spans.first[hidden])):
+            own, logits = _classify(model, batch, spans, hidden)
             # In single precision, sure spies would all tie at 1.
             probabilities[own] = logits.cpu().double().softmax(dim=1)[:, -labels:].numpy()
-    return Round(spies, probabilities)
+    return spies, probabilities
 
 
-def thresholds(votes: Ints, round: Round, percentile: float) -> np.ndarray:
+def thresholds(votes: Ints, spies: Ints, probabilities: np.ndarray, percentile: float) -> np.ndarray:
     """For each label, a percentile of what its spies scored for it. One without spies takes all spies'."""
-    own = votes[round.spies] - 1
-    scores, labels = round.probabilities[round.spies, own], range(round.probabilities.shape[1])
+    own = votes[spies] - 1
+    scores, labels = probabilities[spies, own], range(probabilities.shape[1])
     return np.array([np.percentile(scores[own == k] if k in own else scores, percentile) for k in labels])
 
 
-def intersect(votes: Ints, rounds: Sequence[Round], percentile: float) -> Ints:
+def intersect(votes: Ints, rounds: list[Round], percentile: float) -> Ints:
     """The votes, and the unlabelled spans that all rounds call negative, or candidates of one class."""
     verdicts = []
-    for round in rounds:
-        best = round.probabilities.argmax(axis=1)
-        passed = round.probabilities.max(axis=1) > thresholds(votes, round, percentile)[best]
-        verdicts.append(np.where(passed, best + 1, 0))
+    for spies, probabilities in rounds:
+        best, limits = probabilities.argmax(axis=1), thresholds(votes, spies, probabilities, percentile)
+        verdicts.append(np.where(probabilities.max(axis=1) > limits[best], best + 1, 0))
     agreed = (np.array(verdicts) == verdicts[0]).all(axis=0)
     return np.where((votes == UNLABELLED) & agreed, verdicts[0], votes)
 
 
 def finish(
-    trainer: Trainer, detector: WordModel, spans: Spans, rounds: Sequence[Round], settings: Settings
-) -> tuple[Model, Decoder]:
+    trainer: Trainer, detector: WordModel, spans: Spans, rounds: list[Round], settings: Settings
+) -> papers.Trained:
     """Train the final classifier, and export it with the detector."""
     classes, listed = intersect(spans.votes, rounds, settings.percentile), spans.votes > 0
     trainer.job.notes.append(
@@ -154,31 +136,25 @@ class Pipeline(nn.Module):
 
     def forward(self, *inputs: Tensor) -> Tensor:
         inside = self.detector(*inputs)
-        return papers.segment_outputs(inside, inside[1:], self.classifier.states(*inputs))
+        return papers.segment_outputs(inside, inside, self.classifier.states(*inputs))
 
 
 def _classifier(trainer: Trainer, spans: Spans, classes: Ints, outputs: int, settings: Settings) -> WordModel:
-    size, rows = trainer.job.encoder.size, _rows(trainer, spans, classes != UNLABELLED)
-    model = trainer.model(Perceptron(3 * size, size, outputs, settings.dropout))
+    size, known = trainer.job.encoder.size, classes != UNLABELLED
+    model = trainer.model(papers.perceptron(3 * size, size, outputs, settings.dropout))
 
     def loss(batch: Batch) -> Tensor:
-        own, logits = _classify(model, batch, spans, rows)
+        own, logits = _classify(model, batch, spans, known)
         return functional.cross_entropy(logits, tensor(classes[own]))
 
-    trainer.tune(model, loss, "Training a classifier", trainer.holding(rows >= 0), settings.classifier_epochs)
+    sentences = trainer.holding(spans.first[known])
+    trainer.tune(model, loss, "Training a classifier", sentences, settings.classifier_epochs)
     return model
 
 
-def _rows(trainer: Trainer, spans: Spans, chosen: np.ndarray) -> Ints:
-    """For each word, the number of the chosen span that it begins, or -1."""
-    rows = np.full(len(trainer.job.corpus), -1)
-    rows[spans.first[chosen]] = np.flatnonzero(chosen)
-    return rows
-
-
-def _classify(model: WordModel, batch: Batch, spans: Spans, rows: Ints) -> tuple[Ints, Tensor]:
+def _classify(model: WordModel, batch: Batch, spans: Spans, chosen: np.ndarray) -> tuple[Ints, Tensor]:
     """The numbers of a batch's chosen spans, and their logits."""
-    first = np.flatnonzero(rows[batch.words] >= 0)
-    own = rows[batch.words[first]]
-    last = first + spans.last[own] - spans.first[own]
-    return own, model.head(papers.span_features(model.states(*batch.inputs), first, last))
+    rows = spans.first.searchsorted(batch.words).clip(max=len(chosen) - 1)
+    first = np.flatnonzero((spans.first[rows] == batch.words) & chosen[rows])
+    last = first + spans.last[rows[first]] - batch.words[first]
+    return rows[first], model.head(papers.span_features(model.states(*batch.inputs), first, last))

@@ -1,9 +1,10 @@
 """What the papers' recipes share: settings, dictionary labels, small networks and fine-tuning."""
 
-import math
 import sys
+from collections import OrderedDict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import torch
@@ -12,6 +13,7 @@ from torch import Tensor, nn
 from lexspan.errors import LexspanError
 from lexspan.tagging.decoding import Decoder
 from lexspan.tagging.folder import Model
+from lexspan.tagging.heads import Weights
 from lexspan.terms.plain import PlainMatcher
 from lexspan.terms.term import Term
 from lexspan.training.corpus import Span
@@ -22,6 +24,14 @@ from lexspan.training.loop import Schedule, device, fit
 from lexspan.words import Ints
 
 SCIBERT = "allenai/scibert_scivocab_uncased"
+Trained = tuple[Model, Decoder]
+_LIMITS: dict[str, tuple[str, Callable[..., bool]]] = {  # none is below 0 either
+    "a number above 0": ("epochs batch rate patience steps period spies rounds", lambda x: x > 0),
+    "a number below 1": ("dropout held_out spies confidence smoothing", lambda x: x < 1),
+    "a number from 0 to 1": ("empty", lambda x: x <= 1),
+    "a number from 0 to 100": ("percentile", lambda x: x <= 100),
+    "ce, lsr or focal": ("loss", lambda x: x in ("ce", "lsr", "focal")),
+}
 
 
 @dataclass
@@ -39,12 +49,8 @@ class Settings:
     patience: int = 3
 
     def __post_init__(self) -> None:
-        self.check("a number above 0", lambda value: value > 0, "epochs", "batch", "rate", "patience")
-        self.check("a number below 1", lambda value: value < 1, "dropout", "held_out")
-
-    def check(self, advice: str, valid: Callable[..., bool], *names: str) -> None:
-        for name in names:
-            if not valid(value := getattr(self, name)):
+        for (name, value), (advice, (names, valid)) in product(vars(self).items(), _LIMITS.items()):
+            if name in names.split() and not valid(value):
                 raise LexspanError(f'The setting {name} is "{value}". Give {advice}.')
 
 
@@ -83,14 +89,9 @@ def tensor(array: np.ndarray) -> Tensor:
     return torch.as_tensor(array, device=device())
 
 
-class Perceptron(nn.Module):
-    def __init__(self, inputs: int, units: int, outputs: int, dropout: float) -> None:
-        super().__init__()
-        self.dropout = nn.Dropout(dropout)
-        self.hidden, self.out = nn.Linear(inputs, units), nn.Linear(units, outputs)
-
-    def forward(self, features: Tensor) -> Tensor:
-        return self.out(self.hidden(self.dropout(features)).relu())
+def perceptron(inputs: int, units: int, outputs: int, dropout: float) -> nn.Module:
+    hidden, out = nn.Linear(inputs, units), nn.Linear(units, outputs)
+    return nn.Sequential(OrderedDict(dropout=nn.Dropout(dropout), hidden=hidden, relu=nn.ReLU(), out=out))
 
 
 def weights(head: nn.Module) -> dict[str, np.ndarray]:
@@ -120,8 +121,8 @@ def span_features(states: Tensor, first: Ints, last: Ints) -> Tensor:
 
 
 def segment_outputs(inside: Tensor, tied: Tensor, states: Tensor) -> Tensor:
-    """One sentence as `heads.segments` reads it, where `tied` leaves out the first word."""
-    return torch.cat([inside, nn.functional.pad(tied, (0, 0, 1, 0), value=-1.0), states], dim=1)
+    """One sentence as `heads.segments` reads it. Its first word is tied to nothing."""
+    return torch.cat([inside, nn.functional.pad(tied[1:], (0, 0, 1, 0), value=-1.0), states], dim=1)
 
 
 class Trainer:
@@ -143,9 +144,10 @@ class Trainer:
         linear = nn.Linear(self.job.encoder.size, 2 * len(self.job.labels) + 1)
         return self.model(nn.Sequential(nn.Dropout(self.settings.dropout), linear))
 
-    def holding(self, marked: np.ndarray) -> list[Ints]:
-        """The sentences that hold a marked word."""
-        return [sentence for sentence in self.reader.passages if marked[sentence].any()]
+    def holding(self, words: Ints) -> list[Ints]:
+        """The sentences that hold one of some words."""
+        numbers = np.unique(self.reader.edges.searchsorted(words, "right")) - 1
+        return [self.reader.passages[number] for number in numbers]
 
     def tune(
         self,
@@ -164,7 +166,7 @@ class Trainer:
         held, kept = self._batches(shuffled[:cut]) if cut else [], shuffled[cut:]
         steps = [some for _ in range(epochs) for some in self._batches(kept)][:most_steps]
         learning = [parameter for parameter in model.parameters() if parameter.requires_grad]
-        epoch, losses, best = math.ceil(len(kept) / settings.batch), list[float](), list[Tensor]()
+        epoch, losses, best = -(-len(kept) // settings.batch), list[float](), list[Tensor]()
 
         @torch.no_grad()
         def stop(step: int) -> bool:
@@ -194,9 +196,7 @@ class Trainer:
         words, outputs = zip(*((b.words, model(*b.inputs)) for b in self.reader.sweep(title)), strict=True)
         return torch.cat(outputs)[tensor(np.argsort(np.concatenate(words)))]
 
-    def export(
-        self, model: nn.Module, head: str, weights: Mapping[str, np.ndarray], nested: bool = False
-    ) -> tuple[Model, Decoder]:
+    def export(self, model: nn.Module, head: str, weights: Weights, nested: bool = False) -> Trained:
         """The model's files, and a decoder that adds nothing to the method: no list, context or threshold."""
         encoders = [module for module in model.modules() if isinstance(module, Encoder)]
         for encoder in encoders:
