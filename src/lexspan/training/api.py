@@ -12,7 +12,7 @@ from lexspan.errors import LexspanError, Report, refuse, require
 from lexspan.files import StrPath
 from lexspan.tagging.folder import pack_terms
 from lexspan.tagging.tagger import Tagger
-from lexspan.terms.decisions import Decisions
+from lexspan.terms.decisions import Decisions, key
 from lexspan.terms.lists import read_terms
 from lexspan.terms.matcher import Matcher
 from lexspan.training import inputs
@@ -64,6 +64,8 @@ def train(
         raise LexspanError(
             f"The {recipe} recipe does not use {min(unread)}. Leave that out, or choose another recipe."
         )
+    if decisions is not None and "exclude" not in method.USES:
+        raise LexspanError(f"The {recipe} recipe cannot follow decisions, since it has no exclusions.")
     chosen = inputs.settings(method.Settings, settings or {}, recipe)
 
     listed = [] if terms is None else read_terms(terms, report=report)
@@ -122,6 +124,8 @@ def train(
         "inputs": [inputs.fingerprint(role, source, contents[role]) for role, source in given.items()],
     }
     if decisions is not None:
+        doubted = [term for term in decoder.doubted if key(term) not in decided["answers"]]
+        model.manifest["decoding"]["doubted"] = doubted  # the user's word beats a doubt
         model.manifest["training"]["decisions"] = decided
         model.manifest["training"]["inputs"].append(inputs.fingerprint("decisions", decisions, [decided]))
     tagger = Tagger(model)
