@@ -11,6 +11,7 @@ from lexspan.words import Ints, Words, sentences
 WORD_CHARACTERS = 48  # a longer word is known by its two ends; its offsets stay whole
 WORD_PIECES = 12
 CASES = 8
+PUNCTUATION = 7  # the last of them
 GAPS = 3
 NGRAM_BUCKETS = 16_384
 DILATIONS = (1, 2, 1)  # of the student's convolutions
@@ -31,7 +32,7 @@ def case(word: str) -> int:
         if word.islower():
             return 0
         return (1 if len(word) == 1 else 2) if word.isupper() else 3 if word.istitle() else 4
-    return 5 if word.isdigit() else 6 if word.isalnum() else 7
+    return 5 if word.isdigit() else 6 if word.isalnum() else PUNCTUATION
 
 
 def gaps(words: Words) -> Ints:

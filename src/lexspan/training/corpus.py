@@ -1,6 +1,7 @@
 """Training text as one row of words."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -30,6 +31,14 @@ class Corpus:
         self.gaps = gaps(split)
         self.documents: Ints = np.searchsorted(split.starts, self._begins)
         self.sentences: Ints = np.union1d(sentence_edges(split), self.documents)
+
+    @cached_property
+    def folded(self) -> Ints:
+        """A number for each word that is the same in any letter case."""
+        numbers: dict[str, int] = {}
+        return np.array([numbers.setdefault(word.casefold(), len(numbers)) for word in self.vocabulary])[
+            self.words
+        ]
 
     def __len__(self) -> int:
         return len(self.words)

@@ -144,11 +144,12 @@ class Reader:
 
 
 @torch.inference_mode()
-def read_states(encoder: Encoder, corpus: Corpus, title: str) -> np.ndarray:
-    """The encoder's state for every word of a corpus, with each dimension standardised: (words, size)."""
-    states = np.zeros((len(corpus), encoder.size), np.float16)
-    encoder.eval()
-    for batch in Reader(encoder, corpus).sweep(title):
+def read_states(encoder: Encoder, corpus: Corpus, words: int) -> np.ndarray:
+    """The encoder's state for at least so many of a corpus's first words, standardised: (words, size)."""
+    reader = Reader(encoder.eval(), corpus)
+    passages = [passage for passage in reader.passages if passage[0] < words]
+    states = np.zeros((passages[-1][-1] + 1, encoder.size), np.float16)
+    for batch in reader.sweep("Reading the text", passages):
         states[batch.words] = encoder(*batch.inputs[:4]).cpu().numpy()
     sample = states[:: len(states) // 20_000 + 1].astype(np.float32)
     centre, scale = sample.mean(axis=0), sample.std(axis=0) + 0.02 * sample.std() + 1e-6

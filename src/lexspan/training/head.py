@@ -39,33 +39,25 @@ class SpanModel(nn.Module):
         named = {"widths": self.width_vectors(), "weight": self.spans.weight, "bias": self.spans.bias}
         return {name: tensor.detach().cpu().numpy() for name, tensor in named.items()}
 
-    def loss(self, batch: Batch, targets: Targets, inside: np.ndarray, robust: np.ndarray) -> Tensor:
-        """Cross-entropy on gates and spans.
-
-        `inside` is `targets.of_words`. `robust` gives each word of the corpus the q of generalised
-        cross-entropy, which lets the model disagree with a "no mention" that may be wrong; 0 trusts it.
-        """
-        outputs = self(*batch.inputs)
-        starts, ends, insides, gates = outputs.split([self.units] * 3 + [inside.shape[1]], dim=1)
-        wanted = inside[batch.words]
-        passed = (gates.detach().amax(dim=1).cpu().numpy() > GATE - 0.5) | (wanted.sum(axis=1) > 0.05)
+    def loss(self, states: Tensor, batch: Batch, targets: Targets, inside: np.ndarray) -> Tensor:
+        """Cross-entropy on gates and spans, from the body's `states`. `inside` is `targets.of_words`."""
+        starts, ends, insides, gates = self.words(states).split([self.units] * 3 + [inside.shape[1]], dim=1)
+        in_words = inside[batch.words]
+        passed = (gates.detach().amax(dim=1).cpu().numpy() > GATE - 0.5) | (in_words.sum(axis=1) > 0.05)
         by_width = [first for first, _ in runs(passed, batch.opens, len(self.widths))]
-        first, width = np.concatenate(by_width), np.repeat(np.arange(len(by_width)), list(map(len, by_width)))
-        spans_wanted = targets.of_spans(batch.words[first], batch.words[first + width])
-        q, wanted_words, wanted_spans, left, size = (
-            torch.as_tensor(x, device=outputs.device)
-            for x in (robust[batch.words], wanted, spans_wanted, first, width)
+        first = np.concatenate(by_width)
+        last = first + np.repeat(np.arange(len(by_width)), list(map(len, by_width)))
+        in_spans = targets.of_spans(batch.words[first], batch.words[last])
+        in_spans[batch.words[last] - batch.words[first] != last - first] = 0  # across a swapped name's edge
+        left, right, *wanted = (
+            torch.as_tensor(x, device=states.device) for x in (first, last, in_spans, in_words)
         )
         sums = functional.pad(insides.cumsum(0), (0, 0, 1, 0))
-        hidden = (
-            starts.index_select(0, left)
-            + ends.index_select(0, left + size)
-            + (sums.index_select(0, left + size + 1) - sums.index_select(0, left)) / (size[:, None] + 1)
-            + self.width_vectors().index_select(0, size)
-        )
-        span_loss = _cross_entropy(self.spans(hidden.relu()), wanted_spans, q[left])
-        gate_loss = _cross_entropy(functional.pad(gates, (1, 0)), wanted_words, q)
-        return (span_loss + gate_loss) * (10 / len(batch.words))
+        means = (sums.index_select(0, right + 1) - sums.index_select(0, left)) / (right - left + 1)[:, None]
+        edges = starts.index_select(0, left) + ends.index_select(0, right)
+        hidden = edges + means + self.width_vectors().index_select(0, right - left)
+        logits = self.spans(hidden.relu()), functional.pad(gates, (1, 0))
+        return torch.stack(list(map(_cross_entropy, logits, wanted))).sum() * (10 / len(states))
 
     @torch.inference_mode()
     def predict(self, batches: Iterable[Batch], floor: float = 0.01) -> Targets:
@@ -79,11 +71,10 @@ class SpanModel(nn.Module):
         return Targets(*map(np.concatenate, zip(*found, strict=True)))
 
 
-def _cross_entropy(logits: Tensor, wanted: Tensor, q: Tensor) -> Tensor:
-    """(rows, 1 + labels), (rows, labels), (rows,) -> the sum over the rows that are not NaN."""
-    known = ~wanted[:, 0].isnan()
+def _cross_entropy(logits: Tensor, wanted: Tensor) -> Tensor:
+    """(rows, 1 + labels), (rows, labels) -> the sum over the rows that are not NaN."""
+    known = ~wanted[:, :1].isnan()
     wanted = wanted.nan_to_num()
-    wanted = wanted / wanted.sum(dim=1, keepdim=True).clamp(min=1)
-    logs, q = logits.log_softmax(dim=1), q.clamp(min=1e-3)
-    nothing = -(q * logs[:, 0]).expm1() / q  # tends to -log p as q tends to 0
-    return (((1 - wanted.sum(dim=1)) * nothing - (wanted * logs[:, 1:]).sum(dim=1)) * known).sum()
+    total = wanted.sum(dim=1, keepdim=True)
+    rows = torch.hstack([(1 - total).relu(), wanted / total.clamp(min=1)]) * known
+    return functional.cross_entropy(logits, rows, reduction="sum")

@@ -35,6 +35,11 @@ class Job:
         """The first word of the raw text."""
         return int(self.corpus.documents[self.annotated])
 
+    @property
+    def fully_annotated(self) -> bool:
+        """Whether the annotations cover all the text and every label."""
+        return self.raw_start == len(self.corpus) and len(set(self.gold.values())) == len(self.labels)
+
 
 def align(
     corpus: Corpus, documents: Sequence[Document], labels: list[str]

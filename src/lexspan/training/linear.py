@@ -2,9 +2,13 @@
 
 from collections.abc import Callable
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
+
+COVERAGE = -2.0  # the logit of the share of names that a list has, before any evidence
+STIFF = 2.0
 
 
 def minimise(loss: Callable[[Tensor], Tensor], start: Tensor, steps: int) -> Tensor:
@@ -34,17 +38,22 @@ def logistic(features: Tensor, wanted: Tensor, penalty: float) -> Tensor:
     return minimise(loss, torch.zeros(features.shape[1] + 1), 25)
 
 
-def ridge_left_out(features: Tensor, wanted: Tensor, penalty: float) -> Tensor:
-    """(rows, columns), (rows, outputs) -> (rows, outputs): each row by a ridge regression on all the others."""
-    eye = torch.eye(features.shape[1])
-    solved = features @ torch.linalg.inv(features.T @ features + penalty * eye)
-    leverage = (solved * features).sum(dim=1, keepdim=True)
-    centred = wanted - wanted.mean(dim=0)
-    left_out: Tensor = (solved @ (features.T @ centred) - leverage * centred) / (1 - leverage)
-    return left_out + wanted.mean(dim=0)
+def ridge_left_out(features: Tensor, wanted: Tensor, weights: Tensor, penalty: float) -> Tensor:
+    """Each row's outputs by a weighted ridge regression on all the other rows, in closed form.
+
+    (rows, columns), (rows, outputs), (rows,) -> (rows, outputs). `features` is overwritten.
+    """
+    weights = (weights / weights.mean())[:, None]
+    mean, roots = (weights * wanted).mean(dim=0), weights.sqrt()
+    features = features.sub_(weights.T @ features / len(features)).mul_(roots)
+    centred = (wanted - mean) * roots
+    inverse = torch.linalg.inv(features.T @ features + penalty * torch.eye(features.shape[1]))
+    leverage = torch.cat([(part @ inverse * part).sum(dim=1, keepdim=True) for part in features.split(4096)])
+    fitted: Tensor = features @ (inverse @ (features.T @ centred))
+    return (fitted - leverage * centred) / (1 - leverage) / roots + mean
 
 
-def unlisted_names(evidence: Tensor, frequency: Tensor, listed: Tensor) -> tuple[Tensor, Tensor]:
+def unlisted_names(evidence: Tensor, frequency: Tensor, listed: Tensor) -> tuple[np.ndarray, np.ndarray]:
     """Positive-unlabelled learning: (phrases, 2), (phrases,), (phrases,) -> two of (phrases,).
 
     A phrase is listed if it is a name, with a chance that follows the evidence, and the list has it, with
@@ -52,7 +61,9 @@ def unlisted_names(evidence: Tensor, frequency: Tensor, listed: Tensor) -> tuple
     the chance that a phrase is a name on the evidence alone, and the chance given that it is not listed.
     """
     evidence, frequency = evidence.double(), frequency.double()
-    penalties = torch.tensor([0.02, 0.02, 0.02, 1.0, 1.0], dtype=torch.float64)
+    # Until enough spies say otherwise, a list is taken to be far from complete.
+    prior = torch.tensor([0, 0, 0, 0, COVERAGE], dtype=torch.float64)
+    penalties = torch.tensor([0.02, 0.02, 0.02, STIFF, STIFF], dtype=torch.float64)
 
     def chances(weights: Tensor) -> tuple[Tensor, Tensor]:
         return (evidence @ weights[:2] + weights[2]).sigmoid(), (
@@ -62,7 +73,7 @@ def unlisted_names(evidence: Tensor, frequency: Tensor, listed: Tensor) -> tuple
     def loss(weights: Tensor) -> Tensor:
         name, covered = chances(weights)
         fit = functional.binary_cross_entropy(name * covered, listed.double(), reduction="sum")
-        return fit + (penalties * weights.square()).sum() / 2
+        return fit + (penalties * (weights - prior).square()).sum() / 2
 
-    name, covered = chances(minimise(loss, torch.tensor([5.0, 0, -5, 0, 0], dtype=torch.float64), 100))
-    return name.float(), (name * (1 - covered) / (1 - name * covered).clamp(min=1e-9)).float()
+    name, covered = chances(minimise(loss, prior + torch.tensor([5, 0, -5, 0, 0]), 100))
+    return name.numpy(), (name * (1 - covered) / (1 - name * covered).clamp(min=1e-9)).numpy()

@@ -1,7 +1,8 @@
 """The one training loop. It knows a model, batches, a loss and a schedule."""
 
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -27,6 +28,17 @@ def progress(steps: Iterable[T], title: str) -> Iterable[T]:
         for watcher in WATCHERS:
             watcher(title, done / bar.total if bar.total else 0.0)
         yield step
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """For small networks. More threads gain little on their steps, and on a busy machine lose tenfold."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 @dataclass(frozen=True)

@@ -13,15 +13,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from lexspan.training.boundaries import bounded_spans, ties
 from lexspan.training.corpus import Corpus, Span
-from lexspan.training.linear import logistic, ridge_left_out, unlisted_names
+from lexspan.training.linear import ridge_left_out, unlisted_names
 from lexspan.training.targets import spread
 from lexspan.words import Ints
 
-FOLDS = 4
-WIDEST = 10
-LEAST_BOUNDED = 0.08  # the chance that a span's edges are a name's, below which it is no candidate
-PUNCTUATION = 7  # its `case`
+CONTEXT = 1.3  # the weight of a phrase's neighbours against its own words
+PENALTY = 0.012  # of the ridge regression, for each phrase
 
 
 @dataclass
@@ -32,130 +31,62 @@ class Candidates:
     last: Ints
     bounded: np.ndarray
     """The chance that a name here would have just these edges."""
-    listed: np.ndarray
+    matched: np.ndarray
     label: Ints
     likeness: np.ndarray
     """The chance that the phrase is a name, on the evidence of the text alone."""
     chance: np.ndarray
-    """The same, given that the list lacks it."""
+    """The same, given what the list says: 1 for a match, and 0 for an excluded name."""
 
 
 def score_phrases(
     corpus: Corpus, states: np.ndarray, matches: Mapping[Span, int], excluded: Collection[Span], labels: int
 ) -> Candidates:
     """`states` is (words, size), and `matches` holds each listed span's label."""
-    vectors = torch.from_numpy(states).float()
-    folded = np.unique([word.casefold() for word in corpus.vocabulary], return_inverse=True)[1][corpus.words]
-    known = np.array([*matches, *excluded], np.int64).reshape(-1, 2)
-    first, last, bounded = _spans(
-        corpus, _ties(corpus, vectors, folded, known[: len(matches)]), known, len(matches)
-    )
-    marks = [
-        matches.get(span, -2 if span in excluded else -1)
-        for span in zip(first.tolist(), last.tolist(), strict=True)
-    ]
-
-    rows, words = spread(first, last)
-    terms = (folded[words] + 1).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) ** (
-        words - first[rows] + 1
-    ).astype(np.uint64)
-    _, phrase, counts = np.unique(
-        np.add.reduceat(terms, np.flatnonzero(words == first[rows])), return_inverse=True, return_counts=True
-    )
+    vectors = torch.from_numpy(states)
+    known, refused = (np.array(list(spans), np.int64).reshape(-1, 2) for spans in (matches, excluded))
+    first, last, bounded = bounded_spans(corpus, ties(corpus, vectors, known), known, refused)
+    # A span's mark is its label, or else one of two more: excluded and unlisted.
+    spans = zip(first.tolist(), last.tolist(), strict=True)
+    marks = np.array([matches.get(span, labels if span in excluded else labels + 1) for span in spans])
+    phrase, counts = _phrases(corpus, first, last)
     votes = np.zeros((len(counts), labels + 2))
     np.add.at(votes, (phrase, marks), 1)
-    mark = votes.argmax(axis=1)  # the last two columns are "excluded" and "unlisted"
-    wanted = torch.tensor(
-        np.eye(labels + 2)[mark, :labels] - (mark == labels)[:, None] / (2 * labels), dtype=torch.float32
-    )
+    mark = votes.argmax(axis=1)
 
-    inner = _means(vectors, phrase[rows], words)
+    rows, words = spread(first, last)
     left, right = (_means(vectors, phrase, at.clip(0, len(corpus) - 1)) for at in (first - 1, last + 1))
-    fits = ridge_left_out(torch.hstack([inner, left, right]), wanted, 0.0075 * len(counts))
-    own = wanted.clamp(min=0)
+    features = torch.hstack([_means(vectors, phrase[rows], words), CONTEXT * left, CONTEXT * right])
+    own = torch.eye(labels + 2)[mark, :labels]
+    wanted = own - torch.tensor(mark == labels)[:, None] / (2 * labels)
+    frequency = torch.tensor(np.log(counts), dtype=torch.float32)
+    fits = ridge_left_out(features, wanted, (1 + frequency).sqrt(), PENALTY * len(counts))
     typical = ((fits.abs() * own).sum(dim=0) + 0.3) / (own.sum(dim=0) + 1)  # what each label's spies get
     fit, label = (fits / typical).max(dim=1)
     edges = torch.tensor(np.log(np.bincount(phrase, bounded) / counts + 1e-3), dtype=torch.float32)
-    listed = mark < labels
-    likeness, chance = unlisted_names(
-        torch.stack([fit, edges], dim=1), torch.tensor(np.log(counts)), torch.tensor(listed)
-    )
-    chance[mark == labels] = 0
+    likeness, chance = unlisted_names(torch.stack([fit, edges], dim=1), frequency, own.sum(dim=1))
+
+    matched, unlisted = marks < labels, (marks > labels) & (mark > labels)[phrase]
+    chosen = np.where(matched, marks, label.numpy()[phrase])
     return Candidates(
-        first,
-        last,
-        bounded,
-        listed[phrase],
-        label.numpy()[phrase],
-        likeness.numpy()[phrase],
-        chance.numpy()[phrase],
+        first, last, bounded, matched, chosen, likeness[phrase], matched + unlisted * chance[phrase]
     )
+
+
+def _phrases(corpus: Corpus, first: Ints, last: Ints) -> tuple[Ints, Ints]:
+    """Each span's phrase, as a number, and each phrase's count."""
+    rows, words = spread(first, last)
+    places = (words - first[rows]).astype(np.uint64)
+    terms = (corpus.folded[words] + 1).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) ** places
+    hashes = np.add.reduceat(terms, np.flatnonzero(places == 0))
+    return np.unique(hashes, return_inverse=True, return_counts=True)[1:]
 
 
 def _means(vectors: Tensor, groups: Ints, words: Ints) -> Tensor:
     """Each group's mean vector, centred and of length 1."""
     counts = np.bincount(groups)
-    ordered = torch.from_numpy(words[np.argsort(groups, kind="stable")])
-    means = functional.embedding_bag(ordered, vectors, torch.from_numpy(np.cumsum(counts) - counts))
+    sums = torch.zeros(len(counts), vectors.shape[1])
+    for part in np.array_split(np.arange(len(words)), len(words) // 8192 + 1):
+        sums.index_add_(0, torch.from_numpy(groups[part]), vectors[words[part]].float())
+    means = sums / torch.from_numpy(counts)[:, None]
     return functional.normalize(means - means.mean(dim=0))
-
-
-def _ties(corpus: Corpus, vectors: Tensor, folded: Ints, matches: Ints) -> np.ndarray:
-    """The chance that a name goes on from each word to the next, learned from inside and around the matches."""
-    tied = np.full(len(corpus), -1)
-    tied[matches[:, 0] - 1] = tied[matches[:, 1]] = 0
-    tied[spread(matches[:, 0], matches[:, 1] - 1)[1]] = 1
-    pairs = folded * 1_000_003 + np.roll(folded, -1)
-    taught = np.flatnonzero(tied[:-1] >= 0)
-    taught = taught[np.argsort(pairs[taught], kind="stable")]
-    taught = taught[
-        np.arange(len(taught)) - np.searchsorted(pairs[taught], pairs[taught]) < 2
-    ]  # two of a pair
-
-    def features(at: Ints) -> Tensor:
-        here, after = vectors[at], vectors[at + 1]
-        flags = np.stack(
-            [corpus.gaps[at + 1] == 0, *(corpus.cases[word] == PUNCTUATION for word in (at, at + 1))], axis=1
-        )
-        return torch.hstack(
-            [here, after, 6 * torch.tensor(flags), 18 * (here * after).mean(dim=1, keepdim=True)]
-        )
-
-    folds = (pairs * 2_654_435_761 >> 7) % FOLDS
-    examples, wanted = features(taught), torch.tensor(tied[taught], dtype=torch.float32)
-    weights = torch.stack(
-        [
-            logistic(examples[rest], wanted[rest], 330)
-            for rest in (folds[taught] != fold for fold in range(FOLDS))
-        ]
-    )
-    logits = np.full(len(corpus), -20.0)
-    for at in np.array_split(np.arange(len(corpus) - 1), len(corpus) // 4096 + 1):
-        logits[at] = (features(at) @ weights[:, :-1].T + weights[:, -1]).numpy()[
-            np.arange(len(at)), folds[at]
-        ]
-    logits[corpus.sentences[1:] - 1] = -20
-    # Many a match is the end of a longer name, so the matches show too few ties.
-    return 1 / (1 + np.exp(-logits.clip(-20, 12) - 1))
-
-
-def _spans(corpus: Corpus, ties: np.ndarray, known: Ints, matches: int) -> tuple[Ints, Ints, np.ndarray]:
-    """The known spans, and those that are likely to be bounded and cut no match; with that chance."""
-    logs, breaks = np.append(0, np.log(ties).cumsum()), np.append(1, 1 - ties)
-    cuts = np.zeros(len(corpus) + 1, bool)
-    cuts[spread(known[:matches, 0] + 1, known[:matches, 1])[1]] = True
-    edge = corpus.cases != PUNCTUATION
-
-    def bounded(first: Ints, last: Ints) -> np.ndarray:
-        return np.exp(logs[last] - logs[first]) * breaks[first] * breaks[last + 1]
-
-    found = [known]
-    for width in range(min(WIDEST, len(corpus))):
-        first = np.arange(len(corpus) - width)
-        last = first + width
-        kept = (
-            edge[first] & edge[last] & ~cuts[first] & ~cuts[last + 1] & (bounded(first, last) > LEAST_BOUNDED)
-        )
-        found.append(np.stack([first[kept], last[kept]], axis=1))
-    first, last = np.unique(np.concatenate(found), axis=0).T
-    return first, last, bounded(first, last)

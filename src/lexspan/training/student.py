@@ -73,7 +73,7 @@ class Context(nn.Module):
 class Student(nn.Module):
     """A word is its first, mean and last piece in the encoder's frozen embeddings, its n-grams and its case."""
 
-    def __init__(self, encoder: Encoder, corpus: Corpus, word_dropout: float, context_dropout: float) -> None:
+    def __init__(self, encoder: Encoder, corpus: Corpus) -> None:
         super().__init__()
         self.corpus, self.pieces = corpus, encoder.pieces
         self.embeddings = encoder.model.get_input_embeddings().weight.detach()
@@ -94,7 +94,7 @@ class Student(nn.Module):
 
         self.project = nn.Linear(self.embeddings.shape[1], PIECE_SIZE, bias=False)
         self.grams = nn.EmbeddingBag(NGRAM_BUCKETS, SIZE, mode="mean")
-        self.vectors, self.context = WordVectors(word_dropout), Context(context_dropout)
+        self.vectors, self.context = WordVectors(0.3), Context(0.15)
         nn.init.normal_(self.grams.weight, std=0.01)
 
     def forward(

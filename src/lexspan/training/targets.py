@@ -44,8 +44,11 @@ class Targets:
         )
         return Targets(*map(np.concatenate, pairs))
 
-    def __getitem__(self, rows: np.ndarray) -> "Targets":
-        return Targets(self.first[rows], self.last[rows], self.probabilities[rows])
+    def mixed(self, other: "Targets") -> "Targets":
+        """The mean of two views."""
+        both = self + other
+        ours, theirs = (side.of_spans(both.first, both.last) for side in (self, other))
+        return Targets(both.first, both.last, np.where(np.isnan(ours), theirs, (ours + theirs) / 2))
 
     def of_spans(self, first: Ints, last: Ints) -> np.ndarray:
         """(spans, labels): the probabilities of any spans."""

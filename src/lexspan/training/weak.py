@@ -1,7 +1,7 @@
 """Weak labels: what the list, and the phrases that resemble it, say about the spans of the text."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -11,30 +11,39 @@ from lexspan.terms.term import Term
 from lexspan.training.corpus import Span
 from lexspan.training.job import Job
 from lexspan.training.phrases import Candidates
-from lexspan.training.targets import Targets
+from lexspan.training.targets import Targets, spread
+
+BOLDNESS = 1.8  # lists favour typical names, so the odds that an unlisted phrase is a name come out too low
+MATCH_ODDS = 0.6  # a match's weight against a longer phrase around it, which has its own chance
 
 
 @dataclass
 class Matches:
-    labelled: dict[Span, int]
-    ambiguous: set[Span]
+    labelled: dict[Span, int] = field(default_factory=dict)
+    ambiguous: set[Span] = field(default_factory=set)
     """Spans of terms with several labels, which are left for the context to decide."""
-    excluded: set[Span]
-    terms: dict[Span, str]
-    """The term that each labelled span spells, unless it is an abbreviation."""
+    excluded: set[Span] = field(default_factory=set)
+    spans: defaultdict[str, list[Span]] = field(default_factory=lambda: defaultdict(list))
+    """Where each term is matched."""
+    doubted: set[str] = field(default_factory=set)
+
+    def doubt(self, terms: set[str]) -> None:
+        """Withdraw some terms' matches."""
+        self.doubted |= terms
+        for term in terms:
+            for span in self.spans.get(term, ()):
+                self.labelled.pop(span, None)
+
+    def refused(self) -> set[Span]:
+        return self.excluded.union(*(self.spans.get(term, ()) for term in self.doubted))
 
 
 def match(job: Job) -> Matches:
     """Find the list's terms, the names that the annotations mostly tag, and their abbreviations."""
-    corpus, found = job.corpus, Matches({}, set(), set(), {})
-    matcher = (
-        Matcher.of(job.matcher.terms + _annotated_names(job), job.matcher.excluded)
-        if job.gold
-        else job.matcher
-    )
-    for number, (entities, hits) in enumerate(
-        zip(matcher.pipe(corpus.texts), matcher.hits(list(corpus.texts)), strict=True)
-    ):
+    corpus, found, texts = job.corpus, Matches(), list(job.corpus.texts)
+    names = _annotated_names(job)
+    matcher = Matcher.of(job.matcher.terms + names, job.matcher.excluded) if names else job.matcher
+    for number, (entities, hits) in enumerate(zip(matcher.pipe(texts), matcher.hits(texts), strict=True)):
         terms = {(start, end): terms for start, end, terms in hits}
         found.excluded.update(corpus.span(number, *offsets) for offsets, own in terms.items() if not own)
         for entity in entities:
@@ -44,57 +53,42 @@ def match(job: Job) -> Matches:
                 continue
             found.labelled[span] = job.labels.index(entity.label)
             if entity.source == "list":
-                found.terms[span] = terms[entity.start, entity.end][0].text
+                found.spans[terms[entity.start, entity.end][0].text].append(span)
     if not found.labelled and not job.gold:
-        raise LexspanError(
-            "Every term that occurs in the text has several labels. List some with one label each."
-        )
+        raise LexspanError("Each term that is in the text has several labels. List some with one label each.")
     return found
 
 
 def _annotated_names(job: Job) -> list[Term]:
     names = Counter(Term(job.corpus.phrase(span), job.labels[label]) for span, label in job.gold.items())
-    matcher, seen = Matcher.of(list(names), []), Counter[str]()
-    for entities in matcher.pipe(job.corpus.texts[: job.annotated]):
+    seen = Counter[str]()
+    for entities in Matcher.of(list(names), []).pipe(job.corpus.texts[: job.annotated]):
         seen.update(entity.text for entity in entities)
     return [term for term, count in names.items() if 2 * count > seen[term.text]]
 
 
-def doubted_terms(job: Job, matches: Matches, candidates: Candidates, least: float) -> list[str]:
-    """Listed terms that the annotations leave untagged, or that are used like no other name."""
-    tagged = defaultdict(list)
-    annotated = set(job.gold.values())
-    for span, term in matches.terms.items():
-        if span[0] < job.raw_start and matches.labelled[span] in annotated:
-            tagged[term].append(span in job.gold)
-    doubted = {term for term, uses in tagged.items() if len(uses) > 1 and 2 * sum(uses) < len(uses)}
-    return sorted(doubted)
+def weak_targets(job: Job, matches: Matches, candidates: Candidates) -> Targets:
+    """Each candidate's chance, which it shares with those that it overlaps by how likely its edges are."""
+    refused, odds = matches.refused(), BOLDNESS * candidates.chance
+    spans = zip(candidates.first.tolist(), candidates.last.tolist(), strict=True)
+    chance = odds / (odds + 1 - candidates.chance) * [span not in refused for span in spans]
+    kept = np.flatnonzero(chance > 0.02)
+    first, last, chance = candidates.first[kept], candidates.last[kept], chance[kept]
+    claims = (np.where(candidates.matched[kept], MATCH_ODDS, chance) * candidates.bounded[kept] + 1e-9) ** 2
+    rows, words = spread(first, last)
+    rivals = np.zeros(len(kept))
+    np.maximum.at(rivals, rows, np.bincount(words, claims[rows])[words])
+    probabilities = np.eye(len(job.labels))[candidates.label[kept]] * (chance * claims / rivals)[:, None]
+    undecided = Targets.of(dict.fromkeys(matches.ambiguous), len(job.labels))
+    return corrected(job, matches, undecided + Targets(first, last, probabilities.astype(np.float32)))
 
 
-def weak_targets(job: Job, matches: Matches, candidates: Candidates, accept: float, ignore: float) -> Targets:
-    """Matches and likely phrases are mentions. Phrases that may be names are left out of the loss."""
-    spans: dict[Span, int | None] = {**dict.fromkeys(matches.ambiguous), **matches.labelled}
-    taken = np.zeros(len(job.corpus), bool)
-    for first, last in spans:
-        taken[first : last + 1] = True
-    rows = np.flatnonzero(~candidates.listed & (candidates.chance > ignore))
-    for row in rows[np.argsort(-(candidates.chance * candidates.bounded)[rows], kind="stable")]:
-        first, last = span = int(candidates.first[row]), int(candidates.last[row])
-        if candidates.chance[row] > accept and not taken[first : last + 1].any():
-            taken[first : last + 1], spans[span] = True, int(candidates.label[row])
-        elif span not in matches.excluded:
-            spans.setdefault(span, None)
-    return Targets.of(spans, len(job.labels))
-
-
-def corrected(job: Job, targets: Targets, matches: Matches) -> Targets:
-    """Targets in which the user has the last word: the annotations, for their labels, and the exclusions."""
-    probabilities = targets.probabilities.copy()
-    annotated = targets.first < job.raw_start
+def corrected(job: Job, matches: Matches, targets: Targets) -> Targets:
+    """Targets in which the user has the last word: the exclusions, and the annotations for their labels."""
+    probabilities, annotated = targets.probabilities.copy(), targets.first < job.raw_start
     probabilities[annotated] = np.nan_to_num(probabilities[annotated])
-    probabilities[np.ix_(annotated, sorted(set(job.gold.values())))] = 0
+    probabilities[np.ix_(annotated, np.unique(list(job.gold.values())).astype(int))] = 0
     refused = Targets.of(dict.fromkeys(matches.excluded, 0), len(job.labels))
     refused.probabilities[:] = 0
-    return (
-        refused + Targets.of(job.gold, len(job.labels)) + Targets(targets.first, targets.last, probabilities)
-    )
+    gold = Targets.of(job.gold, len(job.labels))
+    return refused + gold + Targets(targets.first, targets.last, probabilities)

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from lexspan.tagging.decoding import Decoder
 from lexspan.tagging.folder import Model
-from lexspan.training import weak
+from lexspan.training import doubts, weak
 from lexspan.training.encoder import read_states
 from lexspan.training.job import Job, is_nested
 from lexspan.training.phrases import score_phrases
@@ -19,25 +21,33 @@ USES = {"terms", "texts", "annotations", "exclude"}
 class Settings:
     words: int = 300_000
     """The most words of raw text to learn from. More are sampled."""
-    depth: float = 2 / 3
-    accept: float = 0.35
-    ignore: float = 0.05
-    teacher_epochs: int = 4
+    depth: float = 0.67
+    """The share of the encoder's layers that read the text. The top ones know least about single words."""
+    teacher_epochs: int = 3
     epochs: int = 8
 
 
-def label(job: Job, settings: Settings) -> tuple[Targets, Decoder]:
+def label(job: Job, settings: Settings) -> tuple[np.ndarray, Targets, Decoder]:
+    """The encoder's states, what the tagger is to learn, and how its output is decoded."""
+    # 1, 2. Match the list, and follow abbreviations.
     matches = weak.match(job)
-    states = read_states(job.encoder.copy(settings.depth), job.corpus, "Reading the text")
-    candidates = score_phrases(job.corpus, states, matches.labelled, matches.excluded, len(job.labels))
-    doubted = weak.doubted_terms(job, matches, candidates, 0.0)
-    targets = weak.corrected(
-        job, weak.weak_targets(job, matches, candidates, settings.accept, settings.ignore), matches
-    )
-    targets = weak.corrected(job, teach(job, states, targets, settings.teacher_epochs), matches)
-    return targets, Decoder(job.labels, nested=is_nested(list(job.gold)), doubted=doubted)
+    matches.doubt(doubts.contradicted(job, matches) | doubts.generic(job, matches))
+    words = settings.words if job.fully_annotated else len(job.corpus)
+    states = read_states(job.encoder.copy(settings.depth), job.corpus, words)
+    targets = Targets.of({}, len(job.labels))
+    if not job.fully_annotated:
+        # 3. Score every candidate phrase once, out of fold.
+        candidates = score_phrases(job.corpus, states, matches.labelled, matches.refused(), len(job.labels))
+        matches.doubt(doubts.unlike(job, matches, candidates))
+        targets = weak.weak_targets(job, matches, candidates)
+        # 4. A teacher judges each span in its sentence.
+        targets = targets.mixed(teach(job, states, targets, settings.teacher_epochs))
+    doubted = sorted(matches.doubted & {term.text for term in job.matcher.terms})
+    decoder = Decoder(job.labels, nested=is_nested(list(job.gold)), doubted=doubted)
+    return states, weak.corrected(job, matches, targets), decoder
 
 
 def run(job: Job, settings: Settings) -> tuple[Model, Decoder]:
-    targets, decoder = label(job, settings)
-    return distil(job, targets, settings.epochs), decoder
+    states, targets, decoder = label(job, settings)
+    # 5, 6. Distil all that into a small student, whose spans are decoded with the list as a prior.
+    return distil(job, states, targets, settings.epochs), decoder

@@ -19,5 +19,5 @@ class Settings(default.Settings):
 
 
 def run(job: Job, settings: Settings) -> tuple[Model, Decoder]:
-    targets, decoder = default.label(job, settings)
+    _, targets, decoder = default.label(job, settings)
     return fine_tune(job, targets, settings.epochs, settings.rate), decoder
