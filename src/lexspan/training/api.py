@@ -154,6 +154,6 @@ def _amount(corpus: Corpus, annotated: int, mentions: int, raw: list[str], read:
     line = f"Text: {len(corpus):,} words"
     if annotated:
         line += f", with {mentions:,} mentions in {annotated:,} annotated documents"
-    if (share := sum(map(len, raw)) / max(read, 1)) < 1:
+    if read and (share := sum(map(len, raw)) / read) < 1:
         line += f"; a sample of {share:.2%} of the raw text (--set words=N for more)"
     return line + "."
