@@ -1,6 +1,7 @@
 """The decisions file, and what its answers do to a term list. docs/review.md describes the format."""
 
 import json
+import re
 import secrets
 import unicodedata
 from collections import defaultdict
@@ -13,7 +14,6 @@ from lexspan.files import StrPath, staged
 from lexspan.formats import tables
 from lexspan.terms.spelling import inflects, is_acronym, spelling
 from lexspan.terms.term import Term
-from lexspan.words import words
 
 FORMAT = 1
 Record = dict[str, Any]
@@ -34,6 +34,11 @@ def key(phrase: str) -> str:
     return name[:-1] if len(name) > 4 and inflects(name[:-1], name) else name
 
 
+def is_text(value: object) -> bool:
+    """Whether a term list can hold it: it is not blank, and has no lone surrogate."""
+    return isinstance(value, str) and bool(value.strip()) and not re.search("[\ud800-\udfff]", value)
+
+
 def check(record: Any, place: str) -> Record:
     """Refuse what is not a line of the file."""
     if not isinstance(record, dict) or str(record.get("answer")) not in _FIELDS:
@@ -44,9 +49,7 @@ def check(record: Any, place: str) -> Record:
         value = record.get(name)
         if kind is int and not (isinstance(value, int) and value >= 0):
             raise LexspanError(f'{place}: "{name}" must be a whole number from 0 up.')
-        if kind is str and not (
-            isinstance(value, str) and words(value) and not any("\ud800" <= c <= "\udfff" for c in value)
-        ):
+        if kind is str and not is_text(value):
             raise LexspanError(f'{place}: "{name}" must be valid text, and not blank.')
     return record
 
@@ -91,11 +94,9 @@ class Decisions:
             if record["answer"] not in ("accept", "reject", "skip"):
                 continue
             phrase = record["phrase"].strip()
-            if wrong := record.get("corrects"):
-                # A part of a longer name may be a name elsewhere, so it is not held against it.
-                answers.setdefault(key(wrong), None)
-                if wrong.casefold() not in phrase.casefold():
-                    answers[key(wrong)] = Term(wrong, "")
+            # A part of a longer name may be a name elsewhere, so it is not held against it.
+            if (wrong := record.get("corrects", "")).casefold() not in phrase.casefold():
+                answers[key(wrong)] = Term(wrong, "")
             label = record["label"].strip() if record["answer"] == "accept" else ""
             answers[key(phrase)] = None if record["answer"] == "skip" else Term(phrase, label)
         return answers
