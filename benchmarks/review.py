@@ -81,8 +81,8 @@ def curves(name: str, args: argparse.Namespace) -> dict[str, list[float]]:
     return found
 
 
-def suggestions(name: str, args: argparse.Namespace) -> list[float]:
-    """The precision of the first 50 and 200. One is right if most of its mentions are exactly right."""
+def suggestions(name: str, args: argparse.Namespace) -> list[str]:
+    """How many of the first 50 and 200 are right, which is that most of their mentions are exactly so."""
     tagger = lexspan.load(args.runs / (name + "-dev" * args.dev) / "model")
     learn, _ = TASKS[name].splits(args.data, args.dev)
     texts, verdicts = [document.text for document in learn], defaultdict(list)
@@ -93,7 +93,7 @@ def suggestions(name: str, args: argparse.Namespace) -> list[float]:
                 verdicts[key(entity.text)].append(labels.get((entity.start, entity.end)))
     rows = suggest(tagger, texts)
     right = [2 * verdicts[key(row.term)].count(row.label) > len(verdicts[key(row.term)]) for row in rows]
-    return [100 * sum(right[:top]) / top for top in (50, 200)]
+    return [f"{sum(right[:top])} of {len(right[:top])}" for top in (50, 200)]
 
 
 def plot(results: dict[str, dict[str, list[float]]], answers: list[int], path: Path) -> None:
@@ -138,7 +138,7 @@ def main() -> None:
             print(f"| {name} | {ORDERS[order]} | {' | '.join(f'{f1:.1f}' for f1 in scores)} |", flush=True)
     print("\n| task | right of the first 50 suggestions | of the first 200 |\n|---|---|---|")
     for name in tasks:
-        print(f"| {name} | {' | '.join(f'{share:.0f}%' for share in suggestions(name, args))} |")
+        print(f"| {name} | {' | '.join(suggestions(name, args))} |")
     plot(results, args.answers, args.plot or args.runs / "review.png")
 
 

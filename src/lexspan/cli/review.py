@@ -43,8 +43,8 @@ def run(args: argparse.Namespace) -> int:
                 raise LexspanError(
                     f"{path}: is not a file or a folder. Name one that retraining can read again."
                 )
-        reading = options.reading(args) | {"annotations": annotations, "report": options.Problems()}
-        return Source(partial(formats.read, paths, **reading), paths)
+        read = partial(formats.read, paths, annotations=annotations, report=options.Problems())
+        return Source(partial(read, **options.reading(args)), paths)
 
     annotations = source(args.annotations, True) if args.annotations else None
     folder = Path(args.model).resolve()

@@ -95,9 +95,9 @@ class Questions:
             -1, len(self._labels)
         )
         shares = np.array([q.count for q in self.all]) / sum(q.count for q in found.values())
-        self._fixed = [
+        self._fixed: list[np.ndarray] = [
             self._trusted,
-            [len(question.inside) > 1 for question in self.all],
+            np.array([len(question.inside) > 1 for question in self.all]),
             np.log1p((shares / COMMON) ** 2) * (self._beliefs < FLOOR) * ~self._trusted,
         ]
 

@@ -108,7 +108,7 @@ class Session:
 
     def _check(self, records: list[Record], kind: str) -> Record:
         samples = self._samples
-        found = samples.measure(records, kind) | {"sample": samples.id}
+        found: Record = samples.measure(records, kind) | {"sample": samples.id}
         found["last"] = next(
             (r for r in records[::-1] if (r["answer"], r.get("sample")) == (kind, samples.id)), None
         )

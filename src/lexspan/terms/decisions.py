@@ -17,7 +17,7 @@ from lexspan.terms.term import Term
 
 FORMAT = 1
 Record = dict[str, Any]
-_FIELDS = {
+_FIELDS: dict[str, dict[str, type]] = {
     "accept": {"phrase": str, "label": str},
     "reject": {"phrase": str},
     "skip": {"phrase": str},
