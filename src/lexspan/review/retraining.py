@@ -2,11 +2,14 @@
 
 import multiprocessing
 import signal
+import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
+
+from tqdm import tqdm
 
 import lexspan
 from lexspan.documents import Document
@@ -96,6 +99,7 @@ class Retraining:
 
 def _work(parent: "Connection[Any, Any]") -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server gets Ctrl-C too, and ends this process
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which that would leak
     try:
         retraining, model, decisions = parent.recv()
         try:
