@@ -7,6 +7,7 @@ scripts without spaces split per character. The work is done in NumPy, on many d
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -26,6 +27,7 @@ _UNSPACED_ALPHABETS = ("THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
 _SENTENCE_END = re.compile(r"[.!?…।؟][\"'”’)\]]*\s+|[。！？]+[”」』）]*\s*|[\n\r\u2028\u2029]\s*")
 
 
+@cache
 def kind(char: str) -> int:
     """The part that a character plays in words."""
     category, plain = unicodedata.category(char), unicodedata.normalize("NFKD", char)[0]
@@ -39,7 +41,11 @@ def kind(char: str) -> int:
         return HYPHEN
     if not char.isalnum() or unicodedata.name(char, "").startswith("SUPERSCRIPT"):  # often a footnote
         return SINGLE
-    return SINGLE if unicodedata.name(plain, "CJK").startswith(_UNSPACED + _UNSPACED_ALPHABETS) else LETTER
+    return SINGLE if is_unspaced(plain) else LETTER
+
+
+def is_unspaced(char: str) -> bool:
+    return unicodedata.name(char, "CJK").startswith(_UNSPACED + _UNSPACED_ALPHABETS)
 
 
 class CharTable:

@@ -86,12 +86,13 @@ class Source:
 
     def lines(self) -> Iterator[tuple[str, str]]:
         """Each line's place and its text, without the line ending or a BOM. UTF-8 is streamed."""
+        name = str(self)
         for number, line in enumerate(self._lines(), 1):
             if line is None:
                 self.report(f"{self}, line {number}: not UTF-8, unlike the lines before it. Retype the line.")
             else:
                 yield (
-                    f"{self}, line {number}",
+                    f"{name}, line {number}",
                     line.rstrip("\r\n").removeprefix("\ufeff" if number == 1 else ""),
                 )
 

@@ -212,8 +212,8 @@ def _vectors(tagger: Tagger, questions: list[Question]) -> np.ndarray:
 
 def _word_vectors(tagger: Tagger, plain: list[str]) -> np.ndarray:
     """The student's. Other networks have none, so there words are alike by their letters."""
-    if isinstance(tagger._network, Student):
-        return tagger._network._compute(plain)
+    if isinstance(tagger.network, Student):
+        return tagger.network.word_vectors(plain)
     buckets, counts = inputs.ngrams(plain)
     table = np.random.default_rng(0).standard_normal((inputs.NGRAM_BUCKETS, 96), np.float32)
     return np.add.reduceat(table[buckets], np.cumsum(counts) - counts) / np.sqrt(counts)[:, None]

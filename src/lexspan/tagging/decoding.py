@@ -24,7 +24,7 @@ class Decoder:
     """
 
     labels: list[str]
-    threshold: float = 0.5
+    threshold: float = 0.45
     nested: bool = False
     """Whether a mention may lie within another."""
     contextual: bool = True

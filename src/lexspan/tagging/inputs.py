@@ -17,10 +17,14 @@ NGRAM_BUCKETS = 16_384
 DILATIONS = (1, 2, 1)  # of the student's convolutions
 
 
+def clipped(word: str) -> str:
+    half = WORD_CHARACTERS // 2
+    return word[:half] + word[-half:] if len(word) > WORD_CHARACTERS else word
+
+
 def plain(word: str) -> str:
     """A word in one Unicode form, without invisible characters, and of bounded length."""
-    if len(word) > WORD_CHARACTERS:
-        word = word[: WORD_CHARACTERS // 2] + word[-WORD_CHARACTERS // 2 :]
+    word = clipped(word)
     if word.isascii():
         return word
     return "".join(filter(str.isprintable, unicodedata.normalize("NFKC", word))) or "\ufffd"

@@ -3,7 +3,7 @@
 import importlib
 import threading
 from collections.abc import Callable, Mapping
-from itertools import chain, pairwise
+from itertools import chain, count, pairwise, repeat
 from typing import Any
 
 import numpy as np
@@ -14,10 +14,10 @@ from tokenizers import Tokenizer
 from lexspan.tagging import inputs
 from lexspan.tagging.folder import Model
 from lexspan.tagging.spans import Proposals
-from lexspan.words import Block, Ints
+from lexspan.words import BLOCK, Block, Ints
 
 Head = Callable[[np.ndarray, np.ndarray, Mapping[str, np.ndarray]], Proposals]
-"""Takes the words' outputs, whether each word opens a stretch that no mention enters, and the head's weights."""
+"""Takes the words' outputs, whether no mention may run into each word, and the head's weights."""
 
 HEADS = {
     "spans": "lexspan.tagging.spans:propose",
@@ -25,7 +25,7 @@ HEADS = {
     "pointers": "lexspan.tagging.heads:pointers",
     "tags": "lexspan.tagging.heads:tags",
 }
-_CACHED_WORDS = 65_536  # more than a block has
+_CACHED_WORDS = 50_000
 
 
 def session(graph: bytes) -> onnxruntime.InferenceSession:
@@ -70,33 +70,33 @@ class Student(Network):
         self._word_graph = session(model.files["words.onnx"])
         self._grams = self.weights["grams"].astype(np.float32)
         self._rows: dict[str, int] = {}
-        self._vectors = np.empty((_CACHED_WORDS, self._grams.shape[1]), np.float32)
+        # Room for one more block. Pages that are never written take no memory.
+        self._vectors = np.empty((_CACHED_WORDS + 4 * BLOCK, self._grams.shape[1]), np.float32)
         self._lock = threading.Lock()
 
     def outputs(self, block: Block, gaps: Ints, opens: np.ndarray) -> np.ndarray:
         words = block.strings()
+        if (
+            block.ends - block.starts
+        ).max() > inputs.WORD_CHARACTERS:  # whole, they would not bound the memory
+            words = list(map(inputs.clipped, words))
         with self._lock:
-            if (
-                len(self._rows) + len(words) > _CACHED_WORDS
-                and len(self._rows.keys() | words) > _CACHED_WORDS
-            ):
-                self._rows = {}
-            rows = self._rows
-            if new := list(set(words).difference(rows)):
-                self._vectors[len(rows) : len(rows) + len(new)] = self._compute(list(map(inputs.plain, new)))
-                rows.update(zip(new, range(len(rows), len(rows) + len(new)), strict=True))
-            vectors = self._vectors.take(
-                np.fromiter(map(rows.__getitem__, words), np.int64, len(words)), axis=0
-            )
-            for word in new:
-                if len(word) > inputs.WORD_CHARACTERS:  # keeping these would not bound the memory
-                    rows[f" {rows[word]}"] = rows.pop(word)
-        found: np.ndarray = self.graph.run(
-            None, {"vectors": vectors, "gaps": gaps, "windows": inputs.windows(opens)}
-        )[0]
+            rows = np.fromiter(map(self._rows.get, words, repeat(-1)), np.int64, len(words))
+            if len(self._rows) > _CACHED_WORDS:
+                self._rows, rows[:] = {}, -1
+            if unknown := np.flatnonzero(rows < 0).tolist():
+                known, used = self._rows, len(self._rows)
+                new = list(dict.fromkeys(words[at] for at in unknown))
+                self._vectors[used : used + len(new)] = self.word_vectors(list(map(inputs.plain, new)))
+                known.update(zip(new, count(used), strict=False))
+                rows[unknown] = [known[words[at]] for at in unknown]
+            vectors = self._vectors.take(rows, axis=0)
+        feed = {"vectors": vectors, "gaps": gaps, "windows": inputs.windows(opens)}
+        found: np.ndarray = self.graph.run(None, feed)[0]
         return found
 
-    def _compute(self, words: list[str]) -> np.ndarray:
+    def word_vectors(self, words: list[str]) -> np.ndarray:
+        """(words, size), for plain words."""
         pieces = self.pieces(words)
         flat = np.fromiter(chain.from_iterable(pieces), np.int64)
         counts = np.fromiter(map(len, pieces), np.int64)
@@ -114,9 +114,9 @@ class Student(Network):
 def _means(table: np.ndarray, rows: Ints, counts: Ints) -> np.ndarray:
     """The mean of each run of a table's rows. Runs of one length go together, which beats `reduceat`."""
     means, firsts = np.empty((len(counts), table.shape[1]), np.float32), np.cumsum(counts) - counts
-    for count in set(counts.tolist()):
-        runs = np.flatnonzero(counts == count)
-        means[runs] = table.take(rows[firsts[runs] + np.arange(count)[:, None]], axis=0).sum(axis=0) / count
+    for size in set(counts.tolist()):
+        runs = np.flatnonzero(counts == size)
+        means[runs] = table.take(rows[firsts[runs] + np.arange(size)[:, None]], axis=0).sum(axis=0) / size
     return means
 
 

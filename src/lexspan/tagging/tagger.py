@@ -32,7 +32,7 @@ class Tagger:
         self.labels = sorted({*self.decoder.labels, *self.matcher.labels})
         self.summary = ""
         """What training found, if this tagger comes straight from `train`."""
-        self._network = BODIES[model.manifest["network"]["body"]](model)
+        self.network = BODIES[model.manifest["network"]["body"]](model)
         self._linker = Linker(self.terms)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -58,7 +58,7 @@ class Tagger:
             if len(block):
                 if self.decoder.matching != "none":
                     self.matcher.collect(block, texts, hits)
-                first, last, probabilities = self._network(block)
+                first, last, probabilities = self.network(block)
                 likely = np.flatnonzero(probabilities.sum(axis=1) > FLOOR)
                 kept, documents, starts, ends = block.locate(first[likely], last[likely])
                 rows = probabilities[likely[kept]].tolist()

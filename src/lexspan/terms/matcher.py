@@ -8,6 +8,7 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from lexspan.documents import Entity
+from lexspan.errors import LexspanError
 from lexspan.terms.abbreviations import definition_at, uses
 from lexspan.terms.index import Index
 from lexspan.terms.lists import read_terms
@@ -15,6 +16,7 @@ from lexspan.terms.spelling import crosses_paragraphs, distance, spelling
 from lexspan.terms.term import Term
 from lexspan.words import MARGIN, Block, batches, blocks
 
+LONGEST_TERM = 4_000
 _CACHED_PHRASES = 200_000
 
 
@@ -29,7 +31,8 @@ class Hit(NamedTuple):
 class Matcher:
     """Tags the terms of a list, and the abbreviations that a document defines for them.
 
-    `terms` and `exclude` are paths or Python objects. Of overlapping terms the leftmost wins, then the longest.
+    `terms` and `exclude` are paths or Python objects. Of terms that overlap, the leftmost wins, and then
+    the longest.
     """
 
     def __init__(self, terms: Any, exclude: Any = None) -> None:
@@ -46,7 +49,12 @@ class Matcher:
         self.terms, self.excluded = terms, excluded
         self.labels = sorted({term.label for term in terms})
         names = [term.text for term in chain(terms, excluded)]
-        self.margin = max(MARGIN, 4 * max(map(len, names), default=0))
+        if (longest := max(map(len, names), default=0)) > LONGEST_TERM:
+            raise LexspanError(
+                f"The term {max(names, key=len)[:40]!r}... has {longest:,} characters, and the limit is "
+                f"{LONGEST_TERM:,}. Check that the list has one term on each line."
+            )
+        self.margin = max(MARGIN, 4 * longest)
         self._index = Index(names)
         self._resolved: dict[str, tuple[Term, ...] | None] = {}
         self._shouted: dict[str, bool] = {}
@@ -92,17 +100,19 @@ class Matcher:
             if phrase not in resolved:
                 resolved[phrase] = self._resolve(phrase, entry)
             if (terms := resolved[phrase]) is not None:
-                found[document].append(Hit(start, end, terms))
+                found[document].append(tuple.__new__(Hit, (start, end, terms)))  # a third of Hit()'s cost
 
     def _resolve(self, phrase: str, entry: int) -> tuple[Term, ...] | None:
         """The closest term of each label that a phrase spells; None if it spells none."""
         numbers, listed = self._index.names(entry), len(self.terms)
         if crosses_paragraphs(phrase):
             return None
-        if len(numbers) == 1 and numbers[0] < listed:  # the usual case needs no closer look
-            term = self.terms[numbers[0]]
-            if phrase == term.text or (len(phrase) > 10 and phrase.lower() == term.text.lower()):
-                return (term,)
+        if numbers[-1] < listed and len({self.terms[number][1:] for number in numbers}) == 1:
+            for number in numbers:  # all mean the same, so the usual spellings need no closer look
+                term = self.terms[number]
+                no_acronym = len(phrase) > 10 or (len(phrase) > 3 and term.text[1:].islower())
+                if phrase == term.text or (no_acronym and phrase.lower() == term.text.lower()):
+                    return (term,)
         spelled, fits = spelling(phrase), []
         for number in numbers:
             term = self.terms[number] if number < listed else self.excluded[number - listed]
@@ -125,7 +135,7 @@ class Matcher:
         key = f"{excluded} {label}"
         if key not in self._shouted:
             own = (term.text for term in (self.excluded if excluded else self.terms) if term.label == label)
-            names = [name for name in islice(own, 10_000) if name.upper() != name.lower()]
+            names = [name for name in islice(own, 1000) if name.upper() != name.lower()]
             wordy = sum(len(name) > 5 and name.replace(" ", "").isalpha() for name in names)
             self._shouted[key] = sum(map(str.isupper, names)) >= 0.9 * len(names) and wordy >= 0.2 * len(
                 names
@@ -181,6 +191,10 @@ def with_abbreviations(
             kept.append(short_form)
             reach = short_form.end
         elif other and (other.start, other.end) == (short_form.start, short_form.end):
-            if (other.source, other.label, other.concept) != ("list", short_form.label, short_form.concept):
-                entities[at] = short_form  # the document's own definition overrules the list's
+            agrees = (other.source, other.label, other.concept) == (
+                "list",
+                short_form.label,
+                short_form.concept,
+            )
+            entities[at] = other if agrees else short_form  # the document's definition overrules the list's
     return sorted(entities + kept, key=lambda entity: (entity.start, -entity.end))

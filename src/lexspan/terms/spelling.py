@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
+from collections.abc import Set
 from functools import cache
 from typing import NamedTuple
 
-from lexspan.words import HYPHEN, INVISIBLE, LETTER, SPACE, kind
+from lexspan.words import HYPHEN, INVISIBLE, LETTER, MARK, SPACE, is_unspaced, kind
 
 ENDING_LETTERS = "seiy"  # all that `inflects` may change at a term's end
 _ACRONYM_LETTERS = 4
@@ -14,20 +15,21 @@ _LOOKALIKES = str.maketrans("’‘ʼ′“”ı", "''''\"\"i")
 _OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u05b0-\u05c2\u064b-\u0652\ufe00-\ufe0f]")
 _OWN_LETTERS = re.compile("n\u0303|и\u0306")  # these are letters of their own: año is not ano
 _PARAGRAPH = re.compile(r"\n\s*\n|\r[ \t]*\r|\u2029")
-_PLAIN_WORDS = re.compile(r"[A-Za-z]+")
+_SEPARATORS = re.compile("([ -]+)")
 
 
 @cache
 def _expand(char: str) -> str:
-    """A character in its compatibility form; nothing for one that only separates."""
-    if kind(char) in (SPACE, HYPHEN, INVISIBLE):
-        return ""
+    """A character in its compatibility form. All spaces become one, and all hyphens another."""
+    role = HYPHEN if char == "\u200b" else kind(char)
+    if role in (SPACE, HYPHEN, INVISIBLE):
+        return {SPACE: " ", HYPHEN: "-", INVISIBLE: ""}[role]
     return "".join(unicodedata.normalize("NFKD", char).translate(_LOOKALIKES).split())
 
 
-def fold(char: str) -> str:
-    """What is left of a character when case, accents and separators are set aside."""
-    return _OPTIONAL_MARKS.sub("", _expand(char).casefold())
+def fold(text: str) -> str:
+    """What is left of a text when case, accents and separators are set aside."""
+    return _OPTIONAL_MARKS.sub("", "".join(map(_expand, text)).casefold()).replace(" ", "").replace("-", "")
 
 
 class Spelling(NamedTuple):
@@ -35,9 +37,9 @@ class Spelling(NamedTuple):
     """Without separators."""
     folded: str
     """Without case and accents too."""
-    spaces: frozenset[int] = frozenset()
+    spaces: Set[int] = frozenset()
     """Offsets in `folded` at which two words must stay apart."""
-    gaps: frozenset[int] = frozenset()
+    gaps: Set[int] = frozenset()
     """Offsets at which they are apart: those, and the hyphens that may close up."""
     edges: tuple[bool, bool] = (False, False)
     """Whether it starts and ends with a hyphen, which there is a sign."""
@@ -45,28 +47,27 @@ class Spelling(NamedTuple):
 
 
 def spelling(text: str) -> Spelling:
-    if _PLAIN_WORDS.fullmatch(text):
+    plain = text.isascii() and text.isprintable()
+    if plain and text.isalnum():
         return Spelling(text, text.lower())
-    cased, folded, spaces, gaps, gap, before = "", "", set(), set(), "", ""
-    for char in text:
-        expanded, bare, role = _parts(char)
-        if role in (SPACE, HYPHEN):
-            gap += "-" if role == HYPHEN or char == "\u200b" else " "
-        elif bare:
-            if gap and before and role == LETTER and before.isdigit() == char.isdigit():
-                gaps.add(len(folded))
-                if "-" not in gap or char.isdigit():
-                    spaces.add(len(folded))
-            gap, before = "", char if role == LETTER else ""
-        cased, folded = cased + expanded, folded + bare
-    edges = (kind(text[0]) == HYPHEN, kind(text[-1]) == HYPHEN)
-    cased = unicodedata.normalize("NFD", cased)
-    return Spelling(cased, folded, frozenset(spaces), frozenset(gaps), edges, len(text.split()) > 1)
+    parts = _SEPARATORS.split(text if plain else unicodedata.normalize("NFD", "".join(map(_expand, text))))
+    pieces = [piece.lower() if plain else fold(piece) for piece in parts[::2]]
+    spaces, gaps, at = set(), set(), 0
+    for before, gap, after in zip(pieces, parts[1::2], pieces[1:], strict=False):
+        at += len(before)
+        # No gap counts beside punctuation, or between a letter and a digit: IL-2 is IL 2 and IL2.
+        if _joins(before[-1:]) and _joins(after[:1]) and before[-1].isdigit() == after[0].isdigit():
+            gaps.add(at)
+            if "-" not in gap or after[0].isdigit():
+                spaces.add(at)
+    edges = (not parts[0], not parts[-1])
+    return Spelling("".join(parts[::2]), "".join(pieces), spaces, gaps, edges, " " in "".join(parts[1::2]))
 
 
 @cache
-def _parts(char: str) -> tuple[str, str, int]:
-    return _expand(char), fold(char), kind(char)
+def _joins(char: str) -> bool:
+    """Whether a character would make one word with a letter beside it."""
+    return bool(char) and kind(char) in (LETTER, MARK) and not is_unspaced(char)
 
 
 def crosses_paragraphs(phrase: str) -> bool:

@@ -4,6 +4,7 @@ import dataclasses
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -42,49 +43,30 @@ def train(
     Each input is a path or Python objects; docs/python.md lists the forms. `report` takes each record of
     a file that cannot be read. The tagger's `summary` says what training found.
     """
-    if recipe not in RECIPES:
-        raise LexspanError(f'There is no recipe "{recipe}". The recipes are {", ".join(RECIPES)}.')
-    if not 0 <= seed < 2**32:
-        raise LexspanError(f"The seed is {seed}. Give a whole number from 0 to {2**32 - 1}.")
-    given = {
+    sources = {
         "terms": terms,
         "texts": texts,
         "annotations": annotations,
         "exclude": exclude,
         "phrases": phrases,
     }
-    given = {role: source for role, source in given.items() if source is not None}
-    method = require(RECIPES[recipe], "train")
-    learns = method.ENCODER != ""
-    if "annotations" not in given and not ("terms" in given and ("texts" in given or not learns)):
-        raise LexspanError(
-            "There is nothing to learn from. Give --terms with --text, or --annotations, or all three."
-        )
-    if unread := given.keys() - method.USES:
-        raise LexspanError(
-            f"The {recipe} recipe does not use {min(unread)}. Leave that out, or choose another recipe."
-        )
-    if decisions is not None and "exclude" not in method.USES:
-        raise LexspanError(f"The {recipe} recipe cannot follow decisions, since it has no exclusions.")
+    given = {role: source for role, source in sources.items() if source is not None}
+    method = _method(recipe, given, decisions is not None, seed)
     chosen = inputs.settings(method.Settings, settings or {}, recipe)
 
     listed = [] if terms is None else read_terms(terms, report=report)
-    excluded, untyped = (
-        [] if names is None else read_terms(names, labelled=False) for names in (exclude, phrases)
-    )
+    excluded = [] if exclude is None else read_terms(exclude, labelled=False, report=report)
+    untyped = [] if phrases is None else read_terms(phrases, labelled=False, report=report)
+    decided: dict[str, Any] = {}
     if decisions is not None:
         listed, excluded, decided = Decisions.read(decisions).apply(listed, excluded)
     matcher, rng = Matcher.of(listed, excluded), np.random.default_rng(seed)
     annotated = list(inputs.documents(annotations, True, report))
     taught = {document.text for document in annotated}
-    unlabelled = (
-        document.text for document in inputs.documents(texts, False, report) if document.text not in taught
-    )
+    unlabelled = (one.text for one in inputs.documents(texts, False, report) if one.text not in taught)
     raw, read = sample(unlabelled, matcher, getattr(chosen, "words", sys.maxsize), rng)
     corpus = Corpus([document.text for document in annotated] + raw)
-    labels = sorted(
-        {*matcher.labels, *(entity.label for document in annotated for entity in document.entities)}
-    )
+    labels = sorted({*matcher.labels, *(entity.label for one in annotated for entity in one.entities)})
 
     import torch
 
@@ -93,44 +75,58 @@ def train(
     from lexspan.training.summary import summarise
 
     gold, unused = align(corpus, annotated, labels)
-    name = "none"
-    if learns:
+    name = ""
+    if method.ENCODER != "":
         _check(corpus, matcher, bool(gold), annotations is not None, unused)
-        name = str(
-            encoder or method.ENCODER or require("lexspan.training.language", "train").default_encoder(corpus)
-        )
-    notes = [f"Encoder: {name}", _amount(corpus, len(annotated), len(gold), raw, read), *unused]
+        language = require("lexspan.training.language", "train")
+        name = str(encoder or method.ENCODER or language.default_encoder(corpus))
     with torch.random.fork_rng(range(torch.cuda.device_count())):
         torch.manual_seed(seed)
-        loaded: Any = Encoder(name) if learns else None
-        job = Job(corpus, len(annotated), gold, labels, matcher, untyped, loaded, rng, notes)
+        loaded: Any = Encoder(name) if name else None
+        job = Job(corpus, len(annotated), gold, labels, matcher, untyped, loaded, rng)
+        job.notes += [
+            f"Encoder: {name or 'none'}",
+            _amount(corpus, len(annotated), len(gold), raw, read),
+            *unused,
+        ]
+        job.confirmed = (
+            {term.text for term in listed if key(term.text) in decided["answers"]} if decided else set()
+        )
         model, decoder = method.run(job, chosen)
 
-    contents = {
-        "terms": listed,
-        "texts": raw,
-        "annotations": annotated,
-        "exclude": excluded,
-        "phrases": untyped,
-    }
-    contents["annotations"] = [(document.text, document.entities) for document in annotated]
-    model.files["terms.json"] = pack_terms(listed, excluded)
-    model.manifest["decoding"] = dataclasses.asdict(decoder)
-    model.manifest["training"] = {
+    learned = [(document.text, document.entities) for document in annotated]
+    contents = dict(zip(sources, (listed, raw, learned, excluded, untyped), strict=True))
+    training: dict[str, Any] = {
         "recipe": recipe,
-        "encoder": Path(name).resolve().name if Path(name).exists() else name,
+        "encoder": (Path(name).resolve().name if Path(name).exists() else name) if name else "none",
         "seed": seed,
         "settings": dataclasses.asdict(chosen),
         "inputs": [inputs.fingerprint(role, source, contents[role]) for role, source in given.items()],
     }
     if decisions is not None:
-        doubted = [term for term in decoder.doubted if key(term) not in decided["answers"]]
-        model.manifest["decoding"]["doubted"] = doubted  # the user's word beats a doubt
-        model.manifest["training"]["decisions"] = decided
-        model.manifest["training"]["inputs"].append(inputs.fingerprint("decisions", decisions, [decided]))
+        training["decisions"] = decided
+        training["inputs"].append(inputs.fingerprint("decisions", decisions, [decided]))
+    model.files["terms.json"] = pack_terms(listed, excluded)
+    model.manifest |= {"decoding": dataclasses.asdict(decoder), "training": training}
     tagger = Tagger(model)
     tagger.summary = summarise(job, tagger)
     return tagger
+
+
+def _method(recipe: str, given: Mapping[str, Any], decided: bool, seed: int) -> ModuleType:
+    """The recipe's module, once it is clear that it can work with what is given."""
+    if recipe not in RECIPES:
+        raise LexspanError(f'There is no recipe "{recipe}". The recipes are {", ".join(RECIPES)}.')
+    if not 0 <= seed < 2**32:
+        raise LexspanError(f"The seed is {seed}. Give a whole number from 0 to {2**32 - 1}.")
+    method = require(RECIPES[recipe], "train")
+    if "annotations" not in given and not ("terms" in given and ("texts" in given or method.ENCODER == "")):
+        raise LexspanError("There is nothing to learn from. Give --terms with --text, or --annotations.")
+    if unread := given.keys() - method.USES:
+        raise LexspanError(f"The {recipe} recipe does not use {min(unread)}. Leave that out.")
+    if decided and "exclude" not in method.USES:
+        raise LexspanError(f"The {recipe} recipe cannot follow decisions, since it has no exclusions.")
+    return method
 
 
 def _check(corpus: Corpus, matcher: Matcher, gold: bool, annotated: bool, unused: Sequence[str]) -> None:
@@ -145,7 +141,7 @@ def _check(corpus: Corpus, matcher: Matcher, gold: bool, annotated: bool, unused
     if not gold and not any(matcher.pipe(corpus.texts)):
         examples = ", ".join(repr(term.text) for term in matcher.terms[:3])
         raise LexspanError(
-            f"No term of the list ({examples}, ...) has a match in the text, so there is nothing to learn from. "
+            f"No term of the list ({examples}, ...) has a match in the text, so there is nothing to learn. "
             "Check that the list was read as you meant, and that the text is about its subject."
         )
 

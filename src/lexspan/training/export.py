@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import safetensors.numpy
@@ -20,6 +21,7 @@ from lexspan.tagging.networks import BODIES
 from lexspan.training.corpus import Corpus, ranges
 from lexspan.training.encoder import Batch, Encoder, Reader
 from lexspan.training.head import SpanModel
+from lexspan.training.quantise import context_graph
 from lexspan.training.student import GRAM_GAIN, PIECE_SIZE, SIZE, Student
 from lexspan.words import BLOCK, Ints, blocks
 
@@ -69,8 +71,14 @@ def _model(
 @torch.no_grad()
 def export_student(model: SpanModel, student: Student) -> Model:
     model.eval()
-    batch = student.batch([np.arange(min(len(student.corpus), 9))])
-    *_, cases, which, gaps, windows = batch.inputs
+    passages, samples = student.corpus.passages(), []
+    batch = student.batch(passages[:: len(passages) // 200 + 1])
+    layers = cast(list[nn.Linear], [*student.context.layers, model.words])
+    hooks = [layer.register_forward_pre_hook(lambda _, inputs: samples.append(inputs[0])) for layer in layers]
+    model(*batch.inputs)
+    for hook in hooks:
+        hook.remove()
+    cases = batch.inputs[3]
     table = student.project((student.embeddings - student.centre) / student.scale)
     scales = table.abs().amax(dim=1).clamp(min=1e-6) / 127
     tables = {
@@ -89,15 +97,9 @@ def export_student(model: SpanModel, student: Student) -> Model:
             grams=(table.new_zeros(len(cases), SIZE), 0),
             cases=(cases, 0),
         ),
-        network=_onnx(
-            model,
-            lambda *inputs: model.words(student.context(*inputs)),
-            vectors=(table.new_zeros(len(which), SIZE), 0),
-            gaps=(gaps, 0),
-            windows=(windows, 1),
-        ),
+        network=context_graph(student.context.gaps, layers, samples),
     )
-    _check(exported, model, student.corpus, lambda words: [student.batch([words])], 0.05)
+    _check(exported, model, student.corpus, lambda words: [student.batch([words])], 0.1)
     return exported
 
 

@@ -29,6 +29,8 @@ class Job:
     rng: np.random.Generator
     notes: list[str] = field(default_factory=list)
     """Lines for the summary."""
+    confirmed: set[str] = field(default_factory=set)
+    """The terms that the user accepted in a review, which are never doubted."""
 
     @property
     def raw_start(self) -> int:

@@ -7,6 +7,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from lexspan.training.targets import spread
+from lexspan.words import Ints
+
+CONTEXT = 1.3  # the weight of a phrase's neighbours against its own words
+PENALTY = 0.012  # of the ridge regression, for each phrase
 COVERAGE = -2.0  # the logit of the share of names that a list has, before any evidence
 STIFF = 2.0
 
@@ -51,6 +56,30 @@ def ridge_left_out(features: Tensor, wanted: Tensor, weights: Tensor, penalty: f
     leverage = torch.cat([(part @ inverse * part).sum(dim=1, keepdim=True) for part in features.split(4096)])
     fitted: Tensor = features @ (inverse @ (features.T @ centred))
     return (fitted - leverage * centred) / (1 - leverage) / roots + mean
+
+
+def resemblance(states: Tensor, first: Ints, last: Ints, phrase: Ints, wanted: Tensor) -> Tensor:
+    """How like each label's other phrases each phrase is: about 1 if it is typical, and 0 if it is ordinary.
+
+    Spans, with their `phrase` numbers, and `wanted` (phrases, labels) -> (phrases, labels). A phrase is
+    known by the mean states of its own words, and of the words before and after it.
+    """
+    rows, words = spread(first, last)
+    left, right = (_means(states, phrase, at.clip(0, len(states) - 1)) for at in (first - 1, last + 1))
+    features = torch.hstack([_means(states, phrase[rows], words), CONTEXT * left, CONTEXT * right])
+    weights = torch.tensor(1 + np.log(np.bincount(phrase)), dtype=torch.float32).sqrt()
+    fits, own = ridge_left_out(features, wanted, weights, PENALTY * len(wanted)), wanted.clamp(min=0)
+    return fits * (own.sum(dim=0) + 1) / ((fits.abs() * own).sum(dim=0) + 0.3)
+
+
+def _means(vectors: Tensor, groups: Ints, words: Ints) -> Tensor:
+    """Each group's mean vector, centred and of length 1."""
+    counts = np.bincount(groups)
+    sums = torch.zeros(len(counts), vectors.shape[1])
+    for part in np.array_split(np.arange(len(words)), len(words) // 8192 + 1):
+        sums.index_add_(0, torch.from_numpy(groups[part]), vectors[words[part]].float())
+    means = sums / torch.from_numpy(counts)[:, None]
+    return functional.normalize(means - means.mean(dim=0))
 
 
 def unlisted_names(evidence: Tensor, frequency: Tensor, listed: Tensor) -> tuple[np.ndarray, np.ndarray]:

@@ -10,17 +10,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch import Tensor
-from torch.nn import functional
 
 from lexspan.training.boundaries import bounded_spans, ties
 from lexspan.training.corpus import Corpus, Span
-from lexspan.training.linear import ridge_left_out, unlisted_names
+from lexspan.training.linear import resemblance, unlisted_names
 from lexspan.training.targets import spread
 from lexspan.words import Ints
-
-CONTEXT = 1.3  # the weight of a phrase's neighbours against its own words
-PENALTY = 0.012  # of the ridge regression, for each phrase
 
 
 @dataclass
@@ -45,7 +40,8 @@ def score_phrases(
     """`states` is (words, size), and `matches` holds each listed span's label."""
     vectors = torch.from_numpy(states)
     known, refused = (np.array(list(spans), np.int64).reshape(-1, 2) for spans in (matches, excluded))
-    first, last, bounded = bounded_spans(corpus, ties(corpus, vectors, known), known, refused)
+    tied = ties(corpus, vectors, known, torch.eye(labels)[list(matches.values())])
+    first, last, bounded = bounded_spans(corpus, tied, known, refused)
     # A span's mark is its label, or else one of two more: excluded and unlisted.
     spans = zip(first.tolist(), last.tolist(), strict=True)
     marks = np.array([matches.get(span, labels if span in excluded else labels + 1) for span in spans])
@@ -54,15 +50,9 @@ def score_phrases(
     np.add.at(votes, (phrase, marks), 1)
     mark = votes.argmax(axis=1)
 
-    rows, words = spread(first, last)
-    left, right = (_means(vectors, phrase, at.clip(0, len(corpus) - 1)) for at in (first - 1, last + 1))
-    features = torch.hstack([_means(vectors, phrase[rows], words), CONTEXT * left, CONTEXT * right])
-    own = torch.eye(labels + 2)[mark, :labels]
+    own, frequency = torch.eye(labels + 2)[mark, :labels], torch.tensor(np.log(counts), dtype=torch.float32)
     wanted = own - torch.tensor(mark == labels)[:, None] / (2 * labels)
-    frequency = torch.tensor(np.log(counts), dtype=torch.float32)
-    fits = ridge_left_out(features, wanted, (1 + frequency).sqrt(), PENALTY * len(counts))
-    typical = ((fits.abs() * own).sum(dim=0) + 0.3) / (own.sum(dim=0) + 1)  # what each label's spies get
-    fit, label = (fits / typical).max(dim=1)
+    fit, label = resemblance(vectors, first, last, phrase, wanted).max(dim=1)
     edges = torch.tensor(np.log(np.bincount(phrase, bounded) / counts + 1e-3), dtype=torch.float32)
     likeness, chance = unlisted_names(torch.stack([fit, edges], dim=1), frequency, own.sum(dim=1))
 
@@ -80,13 +70,3 @@ def _phrases(corpus: Corpus, first: Ints, last: Ints) -> tuple[Ints, Ints]:
     terms = (corpus.folded[words] + 1).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) ** places
     hashes = np.add.reduceat(terms, np.flatnonzero(places == 0))
     return np.unique(hashes, return_inverse=True, return_counts=True)[1:]
-
-
-def _means(vectors: Tensor, groups: Ints, words: Ints) -> Tensor:
-    """Each group's mean vector, centred and of length 1."""
-    counts = np.bincount(groups)
-    sums = torch.zeros(len(counts), vectors.shape[1])
-    for part in np.array_split(np.arange(len(words)), len(words) // 8192 + 1):
-        sums.index_add_(0, torch.from_numpy(groups[part]), vectors[words[part]].float())
-    means = sums / torch.from_numpy(counts)[:, None]
-    return functional.normalize(means - means.mean(dim=0))

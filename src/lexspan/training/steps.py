@@ -82,9 +82,9 @@ def _span_model(body: nn.Module, size: int, units: int, targets: Targets) -> Spa
 
 
 def _lessons(job: Job, passages: Sequence[Ints]) -> list[Ints]:
-    """The passages, with the annotated ones repeated if the raw text would drown them."""
+    """The passages, with the annotated ones twice, or up to five times if raw text would drown them."""
     annotated = [passage for passage in passages if passage[0] < job.raw_start]
-    repeats = min((len(passages) - len(annotated)) // (2 * len(annotated)), 4) if annotated else 0
+    repeats = min(max(len(passages) // (2 * len(annotated) + 1), 1), 4)
     return [*passages, *annotated * repeats]
 
 

@@ -51,8 +51,7 @@ class WordVectors(nn.Module):
 class Context(nn.Module):
     """Residual convolutions: (n, SIZE), (n,), (layers, 3 * n) -> (n, SIZE).
 
-    `windows` is `tagging.inputs.windows`. As plain matrix products, the convolutions round a word
-    alike wherever it stands in a batch.
+    `windows` is `tagging.inputs.windows`, and `quantise` writes the same network for tagging.
     """
 
     def __init__(self, rate: float) -> None:
@@ -71,7 +70,7 @@ class Context(nn.Module):
 
 
 class Student(nn.Module):
-    """A word is its first, mean and last piece in the encoder's frozen embeddings, its n-grams and its case."""
+    """A word is its first, mean and last piece in the encoder's embeddings, its n-grams and its case."""
 
     def __init__(self, encoder: Encoder, corpus: Corpus) -> None:
         super().__init__()
@@ -85,9 +84,7 @@ class Student(nn.Module):
         stops = counts.cumsum(0)
         means = functional.embedding_bag(flat, self.embeddings, stops - counts)
         trio = [self.embeddings[flat[stops - counts]], means, self.embeddings[flat[stops - 1]]]
-        self.features = (
-            (torch.stack(trio, dim=1) - self.centre) / self.scale
-        ).half()  # (vocabulary, 3, size)
+        self.features = torch.stack([((part - self.centre) / self.scale).half() for part in trio], dim=1)
         self.buckets, self.bucket_counts = ngrams(corpus.vocabulary)
         self.bucket_stops = np.cumsum(self.bucket_counts)
         self.cases = np.array(list(map(case, corpus.vocabulary)), np.int64)

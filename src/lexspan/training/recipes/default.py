@@ -24,21 +24,21 @@ class Settings:
     depth: float = 0.67
     """The share of the encoder's layers that read the text. The top ones know least about single words."""
     teacher_epochs: int = 3
-    epochs: int = 8
+    epochs: int = 4
 
 
 def label(job: Job, settings: Settings) -> tuple[np.ndarray, Targets, Decoder]:
     """The encoder's states, what the tagger is to learn, and how its output is decoded."""
     # 1, 2. Match the list, and follow abbreviations.
     matches = weak.match(job)
-    matches.doubt(doubts.contradicted(job, matches) | doubts.generic(job, matches))
+    matches.doubt((doubts.contradicted(job, matches) | doubts.generic(job, matches)) - job.confirmed)
     words = settings.words if job.fully_annotated else len(job.corpus)
     states = read_states(job.encoder.copy(settings.depth), job.corpus, words)
     targets = Targets.of({}, len(job.labels))
     if not job.fully_annotated:
         # 3. Score every candidate phrase once, out of fold.
         candidates = score_phrases(job.corpus, states, matches.labelled, matches.refused(), len(job.labels))
-        matches.doubt(doubts.unlike(job, matches, candidates))
+        matches.doubt(doubts.unlike(job, matches, candidates) - job.confirmed)
         targets = weak.weak_targets(job, matches, candidates)
         # 4. A teacher judges each span in its sentence.
         targets = targets.mixed(teach(job, states, targets, settings.teacher_epochs))
