@@ -61,6 +61,7 @@ class Run:
     settings: dict[str, Any] = field(default_factory=dict)
     part: int = 1
     """It learns from one document in so many."""
+    synonyms: bool = True
 
 
 def swept(ratio: float, percentile: float) -> str:
@@ -80,6 +81,8 @@ RUNS = {
         for corpus in CORPORA
     },
     **{f"{corpus}-distant-alone": Run(corpus, "distant") for corpus in CORPORA},
+    "names-dictionary": Run("ncbi", "dictionary", synonyms=False),
+    "names-distant": Run("ncbi", "distant", phrases=True, synonyms=False),
     "living-default": Run("living", "default"),
     **{f"loss-{loss}": Run("living", "bert-span", settings={"loss": loss}, part=4) for loss in LOSSES},
     **{
@@ -101,7 +104,8 @@ def measure(run: Run, args: argparse.Namespace) -> dict[str, Any]:
     if run.corpus != "living" and run.recipe != "crf":
         terms = read_terms(args.data / "terms/bc5cdr_core.tsv")
         if run.corpus == "ncbi":
-            terms = [term for term in terms if term.label == "Disease"] + read_terms(MEDIC.format(args.data))
+            terms = [term for term in terms if term.label == "Disease"]
+            terms += [t for t in read_terms(MEDIC.format(args.data)) if run.synonyms or t.text == t.name]
         inputs = {"terms": terms, "texts": [document.text for document in learn]}
     if run.phrases:
         inputs["phrases"] = read_terms(args.data / "terms/bc5cdr_phrases.txt", labelled=False)
@@ -110,7 +114,9 @@ def measure(run: Run, args: argparse.Namespace) -> dict[str, Any]:
     encoder = None if args.papers_encoders else MULTILINGUAL if run.corpus == "living" else ENGLISH
     result: dict[str, Any] = {"settings": settings}
     if run.recipe == "distant":
-        stages = args.runs / f"{run.corpus}-{'phrases' if run.phrases else 'alone'}"
+        stages = (
+            args.runs / f"{run.corpus if run.synonyms else 'names'}-{'phrases' if run.phrases else 'alone'}"
+        )
         tagger, result["detector"] = distant_in_stages(inputs, encoder, settings, gold, stages)
     else:
         tagger = lexspan.train(**inputs, recipe=run.recipe, encoder=encoder, settings=settings)
@@ -201,6 +207,8 @@ def report(folder: Path) -> None:
     first = {name: f"`{name}`" for name in ("crf", "dictionary", "bond", "autoner")}
     methods("DISTANT's Table 1", first | {"detector": "`distant`, span detection", "distant": "`distant`"})
     methods("DISTANT's Table 2: no phrases", {"distant-alone": "`distant`", "default": "the default recipe"})
+    rows = [[f"`{name}`", cell(results.get(f"names-{name}"))] for name in ("dictionary", "distant")]
+    table("NCBI-Disease without MEDIC's synonyms", ["method", "NCBI-Disease"], rows)
     table(
         "BERT-span's Table 2",
         ["LivingNER", "`bert-span`", "paper", "the default recipe"],

@@ -76,7 +76,7 @@ def run(job: Job, settings: Settings) -> papers.Trained:
         states, own = model.states(*batch.inputs), np.where(batch.opens, UNKNOWN, gaps[batch.words])
         ties, tied = heads.gaps(states[tensor(own != UNKNOWN)])[:, 0], tensor(own[own != UNKNOWN]).float()
         gap_loss = functional.binary_cross_entropy_with_logits(ties, tied, reduction="sum")
-        first, last = runs(allowed[batch.words].any(axis=1), own == TIE)
+        first, last = runs(allowed[batch.words].sum(axis=1) > 0, own == TIE)
         logits = heads.types(papers.span_features(states, first, last))
         return (gap_loss + type_loss(logits, tensor(allowed[batch.words[first]]))) / len(states)
 
