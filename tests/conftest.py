@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -21,6 +22,20 @@ def shared():
     if not (folder / "data").is_dir():
         pytest.skip("the public corpora are absent: set LEXSPAN_SHARED to the folder that holds data/")
     return folder
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    """The path of the system's Chromium, or else of the one that Playwright installed."""
+    from playwright.sync_api import sync_playwright
+
+    if found := shutil.which("chromium") or shutil.which("chromium-browser"):
+        return found
+    with sync_playwright() as playwright:
+        found = playwright.chromium.executable_path
+    if not Path(found).exists():
+        pytest.skip("Chromium is not installed")
+    return found
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,4 @@
 import json
-import shutil
 from pathlib import Path
 
 import pytest
@@ -96,12 +95,11 @@ def test_the_report_never_replaces_an_input():
     assert Path("gold.jsonl").read_bytes() == before
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
-def test_the_report_in_a_browser(tmp_path):
+def test_the_report_in_a_browser(tmp_path, chromium):
     assert main(["eval", "gold.jsonl", "guess.jsonl", "--report", "report.html"]) == 0
     address, requests = (tmp_path / "report.html").as_uri(), []
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
         page.on("request", lambda request: requests.append(request.url))
         page.goto(address)
         assert page.locator(".figures b").all_inner_texts() == ["33.3", "20.0", "25.0"]

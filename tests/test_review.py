@@ -1,6 +1,5 @@
 import json
 import re
-import shutil
 import subprocess
 import sys
 import time
@@ -43,9 +42,7 @@ def reviewing(folder, *words):
 
 
 @pytest.fixture
-def page():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("chromium is not on PATH")
+def page(chromium):
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as browser:
         context, faults = browser.new_context(), []
         context.on("weberror", faults.append)

@@ -24,5 +24,6 @@ def require(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
         raise LexspanError(
-            f'This needs {error.name}, which is not installed. In the lexspan folder, run: pip install ".[{extra}]"'
+            f"This needs {error.name}, which is not installed. "
+            f'In the lexspan folder, run: pip install ".[{extra}]"'
         ) from error

@@ -14,13 +14,15 @@ StrPath = str | os.PathLike[str]
 
 @contextmanager
 def staged(target: StrPath) -> Iterator[Path]:
-    """Give a path at which to write a file or folder, which takes `target`'s place if the block succeeds.
+    """Give a path for a new file or folder, which takes `target`'s place if the block succeeds.
 
     A folder replaces a folder: the caller decides beforehand whether the old one may go.
     """
     final = Path(target).resolve()
     if Path(target).exists() and not (final.is_file() or final.is_dir()):
-        raise LexspanError(f"{target}: is a device or a pipe, which cannot be replaced. Name an ordinary file.")
+        raise LexspanError(
+            f"{target}: is a device or a pipe, which cannot be replaced. Name an ordinary file."
+        )
     try:
         final.parent.mkdir(parents=True, exist_ok=True)
         stage = Path(tempfile.mkdtemp(prefix=f".{final.name}.", suffix=".partial", dir=final.parent))

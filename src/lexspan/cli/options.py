@@ -4,9 +4,8 @@ import argparse
 import sys
 from typing import Any
 
-from lexspan.formats.registry import READABLE, WRITABLE
-
 from lexspan.errors import Report
+from lexspan.formats.registry import READABLE, WRITABLE
 from lexspan.terms.term import Term
 
 

@@ -37,8 +37,13 @@ class Decoder:
     def __post_init__(self) -> None:
         self._doubted = frozenset(self.doubted)
 
+    @property
+    def least(self) -> float:
+        """The probability below which an unlisted span plays no part."""
+        return min(self.threshold, PRIOR)
+
     def __call__(self, text: str, hits: list[Hit], proposals: list[Proposal]) -> list[Entity]:
-        least, rows = min(self.threshold, PRIOR), {(start, end): row for start, end, row in proposals}
+        least, rows = self.least, {(start, end): row for start, end, row in proposals}
         ranked: list[tuple[float, Entity]] = []
         listed, reach, excluded = bytearray(len(text)), 0, set()
         for start, end, terms in hits:
@@ -77,7 +82,8 @@ class Decoder:
 
     def _choose(self, best_first: list[Entity], size: int) -> list[Entity]:
         """The entities that overlap no better one; if `nested`, that cross none."""
-        chosen, covered, edges = [], bytearray(size), defaultdict(list)
+        chosen, covered = [], bytearray(size)
+        edges: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
         for entity in best_first:
             start, end = entity.start, entity.end
             if covered.find(1, start, end) >= 0:

@@ -89,8 +89,8 @@ def read(folder: StrPath) -> Model:
         manifest, files = orjson.loads((path / MANIFEST).read_bytes()), {}
         if manifest["format"] > FORMAT:
             raise LexspanError(
-                f"{folder}: the model has format {manifest['format']}, which is newer than the format {FORMAT} "
-                f"that lexspan {__version__} reads. Upgrade lexspan."
+                f"{folder}: the model has format {manifest['format']}, which is newer than the format "
+                f"{FORMAT} that lexspan {__version__} reads. Upgrade lexspan."
             )
         if manifest["checksum"] != _checksum(manifest):
             raise ValueError

@@ -104,7 +104,7 @@ class Pieces:
         )
         found: list[list[int]] = [[] for _ in words]
         for piece, word in zip(encoded.ids, encoded.word_ids, strict=True):
-            if piece not in self._spaces:
+            if word is not None and piece not in self._spaces:
                 pieces = found[word]
                 pieces[WORD_PIECES - 1 :] = [piece]  # past the limit, the last piece replaces the one before
         return [pieces or self._unknown for pieces in found]

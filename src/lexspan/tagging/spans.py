@@ -1,7 +1,7 @@
 """The span head of the default and `transformer` recipes.
 
-A gate marks the words that may lie in a mention, and only spans of such words are classified. So a
-mention may be long, and the cost stays that of the few words that pass.
+Each word gets the chance that it lies in a mention, and a gate lets through only the spans whose words
+all may. So a mention may be long, and the cost stays that of the few spans that pass.
 """
 
 from collections.abc import Iterator, Mapping
@@ -11,7 +11,7 @@ import numpy as np
 
 from lexspan.words import Ints
 
-GATE = -4.0  # the logit above which a word passes
+GATE = 5.0  # the sum of its words' doubts below which a span passes
 
 
 class Proposals(NamedTuple):
@@ -22,19 +22,24 @@ class Proposals(NamedTuple):
     probabilities: np.ndarray  # (spans, labels)
 
 
-def runs(passed: np.ndarray, opens: np.ndarray, widest: int) -> Iterator[tuple[Ints, np.ndarray]]:
-    """For each width from one up: the first words of the spans of passed words that cross no opening.
+def doubts(gates: np.ndarray) -> np.ndarray:
+    """(words, labels) -> (words,): minus the log of the chance that each word lies in a mention."""
+    return np.asarray(np.logaddexp(0, -gates.max(axis=1)))
 
-    With them comes a mask that picks those spans from the previous width's.
+
+def runs(doubt: np.ndarray, opens: np.ndarray, widest: int) -> Iterator[tuple[Ints, np.ndarray]]:
+    """For each width from one up: the first words of the spans that pass the gate and cross no opening.
+
+    With them comes a mask that picks those spans from the previous width's, or at first from all words.
     """
-    goes_on = np.append(passed[1:] & ~opens[1:], False)
-    first = np.flatnonzero(passed)
-    kept = np.ones(len(first), bool)
+    onward = np.append(np.where(opens[1:], np.inf, doubt[1:]), np.inf)
+    first, total = np.arange(len(doubt)), doubt
     for width in range(widest):
+        first, total = first[kept := total < GATE], total[total < GATE]
         yield first, kept
-        kept = goes_on[first + width]
-        if not len(first := first[kept]):
+        if not len(first):
             return
+        total = total + onward[first + width]
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:
@@ -47,10 +52,9 @@ def propose(outputs: np.ndarray, opens: np.ndarray, weights: Mapping[str, np.nda
     widths, units = weights["widths"], weights["widths"].shape[1]
     starts, ends, insides = (outputs[:, at * units : (at + 1) * units] for at in range(3))
     firsts, lasts, hidden = [], [], []
-    passed = outputs[:, 3 * units :].max(axis=1) > GATE
-    total = np.zeros((passed.sum(), units), np.float32)
-    for width, (first, kept) in enumerate(runs(passed, opens, len(widths))):
-        total = total[kept] + insides[first + width]
+    total = insides
+    for width, (first, kept) in enumerate(runs(doubts(outputs[:, 3 * units :]), opens, len(widths))):
+        total = total[kept] + insides[first + width] if width else total[kept]
         firsts.append(first)
         lasts.append(first + width)
         hidden.append(starts[first] + ends[first + width] + total / np.float32(width + 1) + widths[width])

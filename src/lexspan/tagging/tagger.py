@@ -44,22 +44,29 @@ class Tagger:
     def pipe(self, texts: Iterable[str]) -> Iterator[list[Entity]]:
         """Tag texts lazily: one list of entities for each, in order."""
         for batch in batches(texts):
-            for text, hits, proposals in zip(batch, *self.evidence(batch), strict=True):
+            evidence = self.evidence(batch, max(self.decoder.least, FLOOR))
+            for text, hits, proposals in zip(batch, *evidence, strict=True):
                 entities = self.decoder(text, hits, proposals) if hits or proposals else []
                 if entities:
                     self._linker.link(text, entities, self._guess)
                 yield entities
 
-    def evidence(self, texts: list[str]) -> tuple[list[list[Hit]], list[list[Proposal]]]:
-        """What the decoder weighs for each text: the list's hits and the network's proposals."""
+    def evidence(
+        self, texts: list[str], floor: float = FLOOR
+    ) -> tuple[list[list[Hit]], list[list[Proposal]]]:
+        """For each text, the list's hits, and the network's proposals that reach a floor or are hits."""
         hits: list[list[Hit]] = [[] for _ in texts]
         proposals: list[list[Proposal]] = [[] for _ in texts]
         for block in blocks(texts, self.matcher.margin):
             if len(block):
-                if self.decoder.matching != "none":
-                    self.matcher.collect(block, texts, hits)
                 first, last, probabilities = self.network(block)
-                likely = np.flatnonzero(probabilities.sum(axis=1) > FLOOR)
+                wanted = probabilities.sum(axis=1) >= floor
+                if self.decoder.matching != "none":
+                    listed_first, listed_last = self.matcher.collect(block, texts, hits)
+                    keys = np.append(np.sort(listed_first * len(block) + listed_last), -1)
+                    ours = first * len(block) + last
+                    wanted |= keys[np.searchsorted(keys[:-1], ours)] == ours
+                likely = np.flatnonzero(wanted)
                 kept, documents, starts, ends = block.locate(first[likely], last[likely])
                 rows = probabilities[likely[kept]].tolist()
                 for document, start, end, row in zip(documents, starts, ends, rows, strict=True):

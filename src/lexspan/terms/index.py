@@ -29,8 +29,8 @@ _shapes = CharTable(lambda char: 2 * len(fold(char)) + bool(fold(char).strip(END
 @cache
 def _powers(bits: int) -> tuple[Keys, Keys]:
     """The first 2**bits powers of the base, and of its inverse."""
-    ups, downs = (np.cumprod(np.full(2**bits, base, np.uint64)) for base in (_BASE, pow(_BASE, -1, 2**64)))
-    return ups, downs
+    ups, downs = (np.full(2**bits, base, np.uint64) for base in (_BASE, pow(_BASE, -1, 2**64)))
+    return ups.cumprod(), downs.cumprod()
 
 
 class _Keyed:

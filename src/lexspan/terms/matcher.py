@@ -14,7 +14,7 @@ from lexspan.terms.index import Index
 from lexspan.terms.lists import read_terms
 from lexspan.terms.spelling import crosses_paragraphs, distance, spelling
 from lexspan.terms.term import Term
-from lexspan.words import MARGIN, Block, batches, blocks
+from lexspan.words import MARGIN, Block, Ints, batches, blocks
 
 LONGEST_TERM = 4_000
 _CACHED_PHRASES = 200_000
@@ -88,8 +88,8 @@ class Matcher:
             self.collect(block, texts, found)
         return found
 
-    def collect(self, block: Block, texts: list[str], found: list[list[Hit]]) -> None:
-        """Add one block's hits to those of its documents."""
+    def collect(self, block: Block, texts: list[str], found: list[list[Hit]]) -> tuple[Ints, Ints]:
+        """Add a block's hits to its documents'. Return the first and last words of all that it tried."""
         first, last, entries = self._index.search(block)
         kept, documents, starts, ends = block.locate(first, last)
         if len(self._resolved) > _CACHED_PHRASES:
@@ -101,6 +101,7 @@ class Matcher:
                 resolved[phrase] = self._resolve(phrase, entry)
             if (terms := resolved[phrase]) is not None:
                 found[document].append(tuple.__new__(Hit, (start, end, terms)))  # a third of Hit()'s cost
+        return first, last
 
     def _resolve(self, phrase: str, entry: int) -> tuple[Term, ...] | None:
         """The closest term of each label that a phrase spells; None if it spells none."""

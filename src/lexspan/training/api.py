@@ -95,7 +95,7 @@ def train(
         model, decoder = method.run(job, chosen)
 
     learned = [(document.text, document.entities) for document in annotated]
-    contents = dict(zip(sources, (listed, raw, learned, excluded, untyped), strict=True))
+    contents: dict[str, Any] = dict(zip(sources, (listed, raw, learned, excluded, untyped), strict=True))
     training: dict[str, Any] = {
         "recipe": recipe,
         "encoder": (Path(name).resolve().name if Path(name).exists() else name) if name else "none",

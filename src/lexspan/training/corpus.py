@@ -44,7 +44,7 @@ class Corpus:
         return len(self.words)
 
     def span(self, document: int, start: int, end: int) -> Span:
-        """The words that some characters of a document touch. The last is before the first if they touch none."""
+        """The words that some characters of a document touch. If none, the last is before the first."""
         begin = self._begins[document]
         return int(self._ends.searchsorted(begin + start, "right")), int(
             self._starts.searchsorted(begin + end)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -59,7 +60,7 @@ class Encoder(nn.Module):
         self.to(device())
 
     def forward(self, pieces: Tensor, mask: Tensor, owners: Tensor, counts: Tensor) -> Tensor:
-        """(passages, pieces) three times, and (n,) -> (n, size). `owners` gives a piece's word, or n for none."""
+        """3 * (passages, pieces), (n,) -> (n, size). `owners` gives a piece's word, or n for none."""
         states = self.model(input_ids=pieces, attention_mask=mask)[0].flatten(0, 1)
         sums = states.new_zeros(counts.shape[0] + 1, self.size)
         return (
@@ -158,7 +159,8 @@ def read_states(encoder: Encoder, corpus: Corpus, words: int) -> np.ndarray:
     return states
 
 
-def _load(name: str) -> tuple[transformers.PreTrainedModel, transformers.PreTrainedTokenizerFast]:
+def _load(name: str) -> tuple[Any, Any]:
+    """The model and its tokenizer."""
     verbosity, bars = transformers.logging.get_verbosity(), transformers.logging.is_progress_bar_enabled()
     transformers.logging.set_verbosity_error()  # an encoder's unused heads are no news
     transformers.logging.disable_progress_bar()
@@ -173,7 +175,7 @@ def _load(name: str) -> tuple[transformers.PreTrainedModel, transformers.PreTrai
         advice = (
             "The folder must hold a Hugging Face encoder's configuration, weights and tokenizer."
             if Path(name).exists()
-            else "Check the name and the connection. Offline, pass a folder that holds the encoder with --encoder."
+            else "Check the name and the connection. Offline, pass the encoder's folder with --encoder."
         )
         raise LexspanError(f'The encoder "{name}" cannot be loaded ({cause}). {advice}') from error
     finally:

@@ -58,7 +58,7 @@ def _onnx(model: nn.Module, function: Callable[..., Tensor], **inputs: tuple[Ten
 
 
 def _model(
-    network: dict[str, object], pieces: Pieces, weights: Mapping[str, np.ndarray], /, **graphs: bytes
+    network: Mapping[str, object], pieces: Pieces, weights: Mapping[str, np.ndarray], /, **graphs: bytes
 ) -> Model:
     files = {f"{name}.onnx": graph for name, graph in graphs.items()}
     files["weights.safetensors"] = safetensors.numpy.save(
@@ -162,7 +162,7 @@ def _check(
     batches: Callable[[Ints], list[Batch]],
     tolerance: float,
 ) -> None:
-    """Run the first documents, from their strings, through the files, and compare with the trained network."""
+    """Run the first documents' strings through the files, and compare with the trained network."""
     network = BODIES[exported.manifest["network"]["body"]](exported)
     ours, theirs = [], []
     for text, words in zip(corpus.texts, ranges(corpus.documents), strict=True):

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from lexspan.tagging.spans import GATE, Proposals, propose, runs
+from lexspan.tagging.spans import Proposals, doubts, propose, runs
 from lexspan.training.encoder import Batch
 from lexspan.training.targets import Targets
 
@@ -43,8 +43,9 @@ class SpanModel(nn.Module):
         """Cross-entropy on gates and spans, from the body's `states`. `inside` is `targets.of_words`."""
         starts, ends, insides, gates = self.words(states).split([self.units] * 3 + [inside.shape[1]], dim=1)
         in_words = inside[batch.words]
-        passed = (gates.detach().amax(dim=1).cpu().numpy() > GATE - 0.5) | (in_words.sum(axis=1) > 0.05)
-        by_width = [first for first, _ in runs(passed, batch.opens, len(self.widths))]
+        # A mention's own words always pass, and so do spans a little less likely than tagging will see.
+        doubt = 0.9 * doubts(gates.detach().cpu().numpy()) * ~(in_words.sum(axis=1) > 0.05)
+        by_width = [first for first, _ in runs(doubt, batch.opens, len(self.widths))]
         first = np.concatenate(by_width)
         last = first + np.repeat(np.arange(len(by_width)), list(map(len, by_width)))
         in_spans = targets.of_spans(batch.words[first], batch.words[last])

@@ -12,8 +12,8 @@ from lexspan.words import Ints
 
 CONTEXT = 1.3  # the weight of a phrase's neighbours against its own words
 PENALTY = 0.012  # of the ridge regression, for each phrase
+LEAST_PHRASES = 2500  # added to their number, since a small text needs more restraint
 COVERAGE = -2.0  # the logit of the share of names that a list has, before any evidence
-STIFF = 2.0
 
 
 def minimise(loss: Callable[[Tensor], Tensor], start: Tensor, steps: int) -> Tensor:
@@ -44,7 +44,7 @@ def logistic(features: Tensor, wanted: Tensor, penalty: float) -> Tensor:
 
 
 def ridge_left_out(features: Tensor, wanted: Tensor, weights: Tensor, penalty: float) -> Tensor:
-    """Each row's outputs by a weighted ridge regression on all the other rows, in closed form.
+    """Each row's outputs, less their mean, by a weighted ridge regression on all the other rows.
 
     (rows, columns), (rows, outputs), (rows,) -> (rows, outputs). `features` is overwritten.
     """
@@ -55,7 +55,7 @@ def ridge_left_out(features: Tensor, wanted: Tensor, weights: Tensor, penalty: f
     inverse = torch.linalg.inv(features.T @ features + penalty * torch.eye(features.shape[1]))
     leverage = torch.cat([(part @ inverse * part).sum(dim=1, keepdim=True) for part in features.split(4096)])
     fitted: Tensor = features @ (inverse @ (features.T @ centred))
-    return (fitted - leverage * centred) / (1 - leverage) / roots + mean
+    return (fitted - leverage * centred) / (1 - leverage) / roots
 
 
 def resemblance(states: Tensor, first: Ints, last: Ints, phrase: Ints, wanted: Tensor) -> Tensor:
@@ -68,8 +68,15 @@ def resemblance(states: Tensor, first: Ints, last: Ints, phrase: Ints, wanted: T
     left, right = (_means(states, phrase, at.clip(0, len(states) - 1)) for at in (first - 1, last + 1))
     features = torch.hstack([_means(states, phrase[rows], words), CONTEXT * left, CONTEXT * right])
     weights = torch.tensor(1 + np.log(np.bincount(phrase)), dtype=torch.float32).sqrt()
-    fits, own = ridge_left_out(features, wanted, weights, PENALTY * len(wanted)), wanted.clamp(min=0)
-    return fits * (own.sum(dim=0) + 1) / ((fits.abs() * own).sum(dim=0) + 0.3)
+    fits, own = (
+        ridge_left_out(features, wanted, weights, PENALTY * (len(wanted) + LEAST_PHRASES)),
+        wanted.clamp(min=0),
+    )
+    spies = (fits.abs() * own).sum(dim=0)
+    typical = (spies + spies.sum() / own.sum().clamp(min=1) + 1e-9) / (
+        own.sum(dim=0) + 1
+    )  # one more, of any label
+    return fits / typical
 
 
 def _means(vectors: Tensor, groups: Ints, words: Ints) -> Tensor:
@@ -92,7 +99,7 @@ def unlisted_names(evidence: Tensor, frequency: Tensor, listed: Tensor) -> tuple
     evidence, frequency = evidence.double(), frequency.double()
     # Until enough spies say otherwise, a list is taken to be far from complete.
     prior = torch.tensor([0, 0, 0, 0, COVERAGE], dtype=torch.float64)
-    penalties = torch.tensor([0.02, 0.02, 0.02, STIFF, STIFF], dtype=torch.float64)
+    penalties = torch.tensor([0.02, 0.02, 0.02, 2, 2], dtype=torch.float64)
 
     def chances(weights: Tensor) -> tuple[Tensor, Tensor]:
         return (evidence @ weights[:2] + weights[2]).sigmoid(), (

@@ -26,7 +26,6 @@ class Candidates:
     last: Ints
     bounded: np.ndarray
     """The chance that a name here would have just these edges."""
-    matched: np.ndarray
     label: Ints
     likeness: np.ndarray
     """The chance that the phrase is a name, on the evidence of the text alone."""
@@ -58,9 +57,7 @@ def score_phrases(
 
     matched, unlisted = marks < labels, (marks > labels) & (mark > labels)[phrase]
     chosen = np.where(matched, marks, label.numpy()[phrase])
-    return Candidates(
-        first, last, bounded, matched, chosen, likeness[phrase], matched + unlisted * chance[phrase]
-    )
+    return Candidates(first, last, bounded, chosen, likeness[phrase], matched + unlisted * chance[phrase])
 
 
 def _phrases(corpus: Corpus, first: Ints, last: Ints) -> tuple[Ints, Ints]:

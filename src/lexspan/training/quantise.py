@@ -6,7 +6,7 @@ depend on what else is in its batch.
 
 import numpy as np
 import torch
-from onnx import TensorProto, helper, numpy_helper
+from onnx import NodeProto, TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
 from lexspan.training.student import SIZE
@@ -18,7 +18,7 @@ def context_graph(gaps: nn.Embedding, layers: list[nn.Linear], samples: list[Ten
     """`layers` are the convolutions and then the head's layer on words; `samples` hold inputs to each."""
     constants: dict[str, np.ndarray] = {"gap_vectors": gaps.weight.detach().cpu().numpy()}
     constants |= {"one_row": np.array([0, 0, 1, 0], np.int64), "rows": np.array([-1, 3 * SIZE], np.int64)}
-    nodes = []
+    nodes: list[NodeProto] = []
 
     def node(operator: str, *inputs: str, **attributes: int) -> str:
         nodes.append(helper.make_node(operator, inputs, [f"value{len(nodes)}"], **attributes))  # type: ignore[arg-type]

@@ -21,27 +21,29 @@ from lexspan.words import Ints
 BATCH_WORDS = 600
 LEAST_STEPS = 400  # a small text takes more epochs
 LEAST_WIDTH = 32
-HINT_SIZE, HINT_WEIGHT = 128, 3.0
+HINT_SIZE, HINT_WEIGHT = 128, 10.0
 
 
 @one_thread()
 def teach(job: Job, states: np.ndarray, targets: Targets, epochs: int) -> Targets:
-    """Train a teacher on the weak labels, and return its view of every span."""
+    """Train a teacher on the targets. Where there are states, the result is the mean of its view and theirs."""
     body = teacher.Frozen(job.corpus, states)
     model, inside = _span_model(body, teacher.SIZE, 64, targets), targets.of_words(len(job.corpus))
+    read = [passage for passage in job.corpus.passages() if passage[-1] < len(states)]
 
     def loss(passages: list[Ints]) -> Tensor:
         batch = body.batch(passages)
         return model.loss(body(*batch.inputs), batch, targets, inside)
 
-    steps = _steps(job, epochs)
+    steps = _steps(job, read, epochs)
     fit(model, steps, loss, Schedule(2e-3, len(steps) // 10), "Training the teacher")
-    return model.predict(map(body.batch, groups(job.corpus.passages(), 4096, job.rng)))
+    view = model.predict(map(body.batch, groups(read, 4096, job.rng)))
+    return targets.mixed(view + targets[targets.first > read[-1][-1]])
 
 
 @one_thread()
 def distil(job: Job, states: np.ndarray, targets: Targets, epochs: int) -> Model:
-    """Train the student and export it. It also learns to predict the encoder's states, where there are any."""
+    """Train the student and export it. It also learns to predict the encoder's states, as a hint."""
     swaps, hints = Swaps(job, targets), _components(states)
     body = student.Student(job.encoder, swaps.corpus)
     model, inside = _span_model(body, student.SIZE, 32, targets), swaps.targets.of_words(len(swaps.corpus))
@@ -54,7 +56,7 @@ def distil(job: Job, states: np.ndarray, targets: Targets, epochs: int) -> Model
         hint_loss: Tensor = misses.square().sum() / (len(own) * hints.shape[1])
         return model.loss(own, batch, swaps.targets, inside) + HINT_WEIGHT * hint_loss
 
-    steps = _steps(job, epochs)
+    steps = _steps(job, job.corpus.passages(), epochs)
     fit(nn.ModuleList([model, guess]), steps, loss, Schedule(2e-3, len(steps) // 20), "Training the student")
     return export_student(model, body)
 
@@ -88,8 +90,8 @@ def _lessons(job: Job, passages: Sequence[Ints]) -> list[Ints]:
     return [*passages, *annotated * repeats]
 
 
-def _steps(job: Job, epochs: int) -> list[list[Ints]]:
-    passages = _lessons(job, job.corpus.passages())
+def _steps(job: Job, passages: list[Ints], epochs: int) -> list[list[Ints]]:
+    passages = _lessons(job, passages)
     steps: list[list[Ints]] = []
     while (epochs := epochs - 1) >= 0 or len(steps) < LEAST_STEPS:
         steps += groups(passages, BATCH_WORDS, job.rng)

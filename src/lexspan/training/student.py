@@ -91,7 +91,7 @@ class Student(nn.Module):
 
         self.project = nn.Linear(self.embeddings.shape[1], PIECE_SIZE, bias=False)
         self.grams = nn.EmbeddingBag(NGRAM_BUCKETS, SIZE, mode="mean")
-        self.vectors, self.context = WordVectors(0.3), Context(0.15)
+        self.vectors, self.context = WordVectors(0.35), Context(0.2)
         nn.init.normal_(self.grams.weight, std=0.01)
 
     def forward(

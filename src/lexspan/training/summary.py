@@ -1,6 +1,6 @@
 """The few lines that tell a user what training found."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from lexspan.tagging.tagger import Tagger
@@ -25,14 +25,15 @@ def summarise(job: Job, tagger: Tagger) -> str:
     lines += _line("Listed under several labels, and left to the context", ambiguous)
     lines += _line("Listed, but tagged only where the context agrees", tagger.decoder.doubted)
     known = {job.corpus.phrase(span).lower() for span in job.gold}
-    scores, spellings = Counter[tuple[str, str]](), {}
+    scores: defaultdict[tuple[str, str], float] = defaultdict(float)
+    spellings = {}
     for entities in tagger.pipe(texts[job.annotated :]):
         for entity in entities:
             if entity.source == "model" and (name := entity.text.lower()) not in known:
                 scores[name, entity.label] += (entity.score or 0) ** 4  # sure before frequent
                 spellings[name] = entity.text
     for label in job.labels:
-        best = [spellings[name] for (name, own), _ in scores.most_common() if own == label]
+        best = [spellings[name] for name, own in sorted(scores, key=lambda key: -scores[key]) if own == label]
         lines += _line(f"New names, {label}", best)
     return "\n".join(lines)
 

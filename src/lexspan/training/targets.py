@@ -13,7 +13,7 @@ WIDEST = 128  # words in the longest mention that can be learned
 
 @dataclass
 class Targets:
-    """The spans that are not plainly "no mention". A row of `probabilities` that is NaN is left out of the loss."""
+    """The spans that are not plainly "no mention". A row of NaN is left out of the loss."""
 
     first: Ints
     last: Ints
@@ -37,12 +37,16 @@ class Targets:
         )
 
     def __add__(self, other: "Targets") -> "Targets":
+        """The spans of both. For a span that both have, this side's row stands."""
         pairs = (
             (self.first, other.first),
             (self.last, other.last),
             (self.probabilities, other.probabilities),
         )
         return Targets(*map(np.concatenate, pairs))
+
+    def __getitem__(self, rows: np.ndarray) -> "Targets":
+        return Targets(self.first[rows], self.last[rows], self.probabilities[rows])
 
     def mixed(self, other: "Targets") -> "Targets":
         """The mean of two views."""
@@ -61,7 +65,7 @@ class Targets:
         return found
 
     def of_words(self, size: int) -> np.ndarray:
-        """(words, labels): the probability that a word lies in a mention; NaN if only spans left out cover it."""
+        """(words, labels): the chance that a word lies in a mention; NaN within a span that is left out."""
         rows, words = spread(self.first, self.last)
         unknown = np.isnan(self.probabilities[rows, 0])
         found = np.zeros((size, self.probabilities.shape[1]), np.float32)

@@ -14,7 +14,6 @@ from lexspan.training.phrases import Candidates
 from lexspan.training.targets import Targets, spread
 
 BOLDNESS = 1.8  # lists favour typical names, so the odds that an unlisted phrase is a name come out too low
-MATCH_ODDS = 0.6  # a match's weight against a longer phrase around it, which has its own chance
 
 
 @dataclass
@@ -74,21 +73,22 @@ def weak_targets(job: Job, matches: Matches, candidates: Candidates) -> Targets:
     chance = odds / (odds + 1 - candidates.chance) * [span not in refused for span in spans]
     kept = np.flatnonzero(chance > 0.02)
     first, last, chance = candidates.first[kept], candidates.last[kept], chance[kept]
-    claims = (np.where(candidates.matched[kept], MATCH_ODDS, chance) * candidates.bounded[kept] + 1e-9) ** 2
+    claims = (chance * candidates.bounded[kept] + 1e-9) ** 2
     rows, words = spread(first, last)
     rivals = np.zeros(len(kept))
     np.maximum.at(rivals, rows, np.bincount(words, claims[rows])[words])
     probabilities = np.eye(len(job.labels))[candidates.label[kept]] * (chance * claims / rivals)[:, None]
     undecided = Targets.of(dict.fromkeys(matches.ambiguous), len(job.labels))
-    return corrected(job, matches, undecided + Targets(first, last, probabilities.astype(np.float32)))
+    weak = undecided + Targets(first, last, probabilities.astype(np.float32))
+    # In annotated documents, the annotations are the whole truth about their own labels.
+    annotated = weak.first < job.raw_start
+    weak.probabilities[annotated] = np.nan_to_num(weak.probabilities[annotated])
+    weak.probabilities[np.ix_(annotated, np.unique(list(job.gold.values())).astype(int))] = 0
+    return weak
 
 
-def corrected(job: Job, matches: Matches, targets: Targets) -> Targets:
-    """Targets in which the user has the last word: the exclusions, and the annotations for their labels."""
-    probabilities, annotated = targets.probabilities.copy(), targets.first < job.raw_start
-    probabilities[annotated] = np.nan_to_num(probabilities[annotated])
-    probabilities[np.ix_(annotated, np.unique(list(job.gold.values())).astype(int))] = 0
+def exclusions(job: Job, matches: Matches) -> Targets:
+    """The excluded names, as spans that are certainly no mention."""
     refused = Targets.of(dict.fromkeys(matches.excluded, 0), len(job.labels))
     refused.probabilities[:] = 0
-    gold = Targets.of(job.gold, len(job.labels))
-    return refused + gold + Targets(targets.first, targets.last, probabilities)
+    return refused

@@ -32,19 +32,20 @@ def label(job: Job, settings: Settings) -> tuple[np.ndarray, Targets, Decoder]:
     # 1, 2. Match the list, and follow abbreviations.
     matches = weak.match(job)
     matches.doubt((doubts.contradicted(job, matches) | doubts.generic(job, matches)) - job.confirmed)
-    words = settings.words if job.fully_annotated else len(job.corpus)
+    words = max(settings.words, 1000) if job.fully_annotated else len(job.corpus)
     states = read_states(job.encoder.copy(settings.depth), job.corpus, words)
-    targets = Targets.of({}, len(job.labels))
+    excluded = weak.exclusions(job, matches)
+    targets = excluded + Targets.of(job.gold, len(job.labels))
     if not job.fully_annotated:
         # 3. Score every candidate phrase once, out of fold.
         candidates = score_phrases(job.corpus, states, matches.labelled, matches.refused(), len(job.labels))
         matches.doubt(doubts.unlike(job, matches, candidates) - job.confirmed)
-        targets = weak.weak_targets(job, matches, candidates)
-        # 4. A teacher judges each span in its sentence.
-        targets = targets.mixed(teach(job, states, targets, settings.teacher_epochs))
+        targets += weak.weak_targets(job, matches, candidates)
+    # 4. A teacher judges each span in its sentence.
+    targets = excluded + teach(job, states, targets, settings.teacher_epochs)
     doubted = sorted(matches.doubted & {term.text for term in job.matcher.terms})
     decoder = Decoder(job.labels, nested=is_nested(list(job.gold)), doubted=doubted)
-    return states, weak.corrected(job, matches, targets), decoder
+    return states, targets, decoder
 
 
 def run(job: Job, settings: Settings) -> tuple[Model, Decoder]:
