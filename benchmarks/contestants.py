@@ -3,8 +3,10 @@
 import random
 import sys
 from functools import partial
+from itertools import count, islice
 
 import lexspan
+from lexspan.files import staged
 
 UPDATES, BATCH = 30, 4
 
@@ -17,22 +19,24 @@ def import_spacy():
     return spacy
 
 
-def train_spacy(documents, language, folder):
-    """spaCy's default NER, trained briefly: its network does the same work however long it has learned."""
+def train_spacy(documents, language, folder, updates=UPDATES):
+    """spaCy's default NER. Brief training does for timing: the network's work does not depend on it."""
     spacy = import_spacy()
     spacy.util.fix_random_seed(0)
     nlp = spacy.blank(language)
     nlp.add_pipe("ner")
     examples = []
-    for document in random.Random(0).sample(documents, UPDATES * BATCH):
+    chance = random.Random(0)
+    for document in chance.sample(documents, min(updates * BATCH, len(documents))):
         gold = nlp.make_doc(document.text)
         spans = [gold.char_span(e.start, e.end, e.label) for e in document.entities]
         gold.ents = spacy.util.filter_spans(filter(None, spans))
         examples.append(spacy.training.Example(nlp.make_doc(document.text), gold))
     optimizer = nlp.initialize(lambda: examples)
-    for batch in spacy.util.minibatch(examples, BATCH):
-        nlp.update(batch, sgd=optimizer)
-    with lexspan.files.staged(folder) as stage:
+    epochs = (example for _ in count() for example in chance.sample(examples, len(examples)))
+    for batch in islice(spacy.util.minibatch(epochs, BATCH), updates):
+        nlp.update(batch, sgd=optimizer, drop=0.1)
+    with staged(folder) as stage:
         nlp.to_disk(stage)
 
 

@@ -26,7 +26,7 @@ HINT_SIZE, HINT_WEIGHT = 128, 10.0
 
 @one_thread()
 def teach(job: Job, states: np.ndarray, targets: Targets, epochs: int) -> Targets:
-    """Train a teacher on the targets. Where there are states, the result is the mean of its view and theirs."""
+    """Train a teacher. Where there are states, the result is the mean of its view and the targets."""
     body = teacher.Frozen(job.corpus, states)
     model, inside = _span_model(body, teacher.SIZE, 64, targets), targets.of_words(len(job.corpus))
     read = [passage for passage in job.corpus.passages() if passage[-1] < len(states)]
