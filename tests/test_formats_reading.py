@@ -3,6 +3,9 @@
 import gzip
 import io
 import json
+import tracemalloc
+from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 
@@ -314,3 +317,54 @@ def test_convert_never_destroys_files(save, tmp_path, monkeypatch, capsys, words
 def test_public_corpora_load_with_their_counts(shared, pattern, documents, entities, problems):
     read, reported = leniently(sorted((shared / "data").glob(pattern)))
     assert (len(read), sum(len(d.entities) for d in read), len(reported)) == (documents, entities, problems)
+
+
+@pytest.mark.parametrize("delimiter", ",\t")
+def test_a_table_is_never_in_memory_whole(save, delimiter):
+    path = save("a.csv", f"id{delimiter}text\r\n" + f'1{delimiter}"é\r\n{"word " * 100}"\r\n' * 16_000)
+    tracemalloc.start()
+    try:
+        texts = Counter(document.text for document in formats.read(path))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert texts == {"é\r\n" + "word " * 100: 16_000}
+    assert peak < path.stat().st_size / 2
+
+
+@pytest.mark.parametrize("piped", [False, True])
+def test_a_late_quotation_mark_shows_that_tabs_are_unquoted(save, monkeypatch, piped):
+    path = save("a.tsv", 'id\ttext\n1\t"Fine"\n' + "2\tb\n" * 3000 + '3\t"Big" pipe\n')
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(path.read_bytes()), "utf-8"))
+    texts = [document.text for document in formats.read("-" if piped else path)]
+    assert (texts[0], texts[-1], len(texts)) == ('"Fine"', '"Big" pipe', 3002)
+
+
+def test_a_badly_quoted_row_does_not_end_a_table(save):
+    documents, problems = leniently(save("a.csv", '```csv\nid,text\n1,a\n2,"Great" drug\n3,c\n```\n'))
+    assert [document.id for document in documents] == ["1", "3"]
+    assert len(problems) == 1 and "line 4: a quotation mark" in problems[0]
+
+
+def test_a_named_text_column_makes_a_table_of_a_pipe(monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"id;Report\n7;Took aspirin.\n"), "utf-8"))
+    assert [(d.id, d.text) for d in formats.read("-", text_field="report")] == [("7", "Took aspirin.")]
+
+
+def test_a_transcripts_seconds_are_not_offsets(save):
+    [document] = formats.read(save("a.csv", "text,start,end,label\nHello,0.0,2.5,Ann\n"))
+    assert document.fields == {"start": "0.0", "end": "2.5", "label": "Ann"}
+
+
+def test_an_array_of_strings_is_a_document_each(save):
+    assert [(d.id, d.text) for d in formats.read(save("a.json", ["a b", "c"]))] == [("1", "a b"), ("2", "c")]
+
+
+def test_windows_gets_wildcards_and_unchanged_line_ends(save, tmp_path, monkeypatch):
+    save("a.txt", "one\ntwo")
+    save("b.txt", "three")
+    output = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="\r\n")
+    monkeypatch.setattr("lexspan.cli.sys", SimpleNamespace(platform="win32", stdout=output, stderr=None))
+    monkeypatch.setattr("sys.stdout", output)
+    assert main(["convert", str(tmp_path / "*.txt"), "--format", "csv"]) == 0
+    assert [d.text for d in formats.read(save("out.csv", output.buffer.getvalue()))] == ["one\ntwo", "three"]

@@ -85,6 +85,14 @@ def test_long_cells_declared_delimiters_and_unquoted_tabs(tmp_path):
     assert [cells[0] for _, cells in rows(path)] == ['"Big" pipe', '"open']
 
 
+def test_a_hidden_sheet_is_not_the_table(tmp_path):
+    with Workbook(tmp_path / "a.xlsx") as book:
+        book.add_worksheet().write("A1", "aspirin")
+        book.add_worksheet().write("A1", "a choice of a drop-down")
+        book.worksheets()[1].hide()
+    assert list(rows(tmp_path / "a.xlsx")) == [(1, ["aspirin"])]
+
+
 def test_workbooks_give_values_as_typed(tmp_path):
     cells = {"B3": "007", "C3": 42, "D3": 1.5, "E3": True, "F3": datetime.date(2024, 2, 1)}
     path = workbook(tmp_path / "a.xlsx", Notes={"A1": "Ask first"}, Data=cells, Empty={})

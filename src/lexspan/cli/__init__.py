@@ -1,6 +1,7 @@
 """The `lexspan` command. Each command is a module here with `arguments(parser)` and `run(args)`."""
 
 import argparse
+import glob
 import importlib
 import io
 import os
@@ -25,9 +26,11 @@ COMMANDS = {
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
+    if sys.platform == "win32":  # its shells leave wildcards to the program
+        words = [path for word in words for path in ("*" in word and sorted(glob.glob(word))) or [word]]  # noqa: PTH207
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")  # offsets count CRs
     parser = argparse.ArgumentParser(
         prog="lexspan", description="Learn a fast named-entity tagger from a list of names and raw text."
     )

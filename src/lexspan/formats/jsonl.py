@@ -14,7 +14,7 @@ from lexspan.formats.source import Source
 
 Record = dict[str, Any]
 DETAILS: Record = {"score": (int, float), "source": str, "concept": (str, int), "name": str, "guessed": bool}
-OTHER_TOOLS = {"spans", "answer", "label", "labels", "annotations", "annotation_id", "tokens"}
+ANNOTATED = {"entities", "spans", "answer", "label", "labels", "annotations", "annotation_id", "tokens"}
 # The standard parser keeps big integers and lone surrogates, which orjson rounds and refuses.
 DECODER = json.JSONDecoder(strict=False)
 SPACE = re.compile(r"\s*")
@@ -23,20 +23,22 @@ SPACE = re.compile(r"\s*")
 def read(source: Source) -> Iterator[Document]:
     head = source.head.lstrip()
     whole = re.match(r"\[|\{\s*\n|\{.*[\[{,] *\n[ \t\"\]]", head) or re.match(r"\{.*\[\s*\n\{", head)
-    values = _whole(source) if whole else _lines(source)
-    yield from documents((item for place, value in values for item in _unpacked(place, value)), source)
+    return documents(_whole(source) if whole else _lines(source), source)
 
 
 def _lines(source: Source) -> Iterator[tuple[str, Any]]:
     for place, text in source.lines():
-        if text.strip():
+        if text := text.removeprefix("\ufeff").strip():  # each of several joined files may have a BOM
             try:
-                value = DECODER.decode(
-                    text.removeprefix("\ufeff")
-                )  # each of several joined files may have one
+                value, end = DECODER.raw_decode(text)
+                if end < len(text):
+                    raise ValueError("more than one value")
             except (ValueError, RecursionError) as error:
                 value = ValueError(f"not valid JSON ({getattr(error, 'msg', error)}). Correct the line.")
-            yield place, value
+            if isinstance(value, dict) and "text" in value:
+                yield place, value
+            else:
+                yield from _unpacked(place, value)
 
 
 def _whole(source: Source) -> Iterator[tuple[str, Any]]:
@@ -49,7 +51,7 @@ def _whole(source: Source) -> Iterator[tuple[str, Any]]:
             raise LexspanError(
                 f"{source}: not valid JSON ({error}). Correct it, or export it again."
             ) from error
-        yield str(source), value
+        yield from _unpacked(str(source), value)
 
 
 def _unpacked(place: str, value: Any) -> Iterator[tuple[str, Any]]:
@@ -59,6 +61,8 @@ def _unpacked(place: str, value: Any) -> Iterator[tuple[str, Any]]:
             yield place, {"text": text, **annotations}
         case {"text": str()}:
             yield place, value
+        case [str(), *_] if all(isinstance(text, str) for text in value):
+            yield from _unpacked(place, [{"text": text} for text in value])
         case list(items) | {"documents": list(items)} | {"PubTator3": list(items)}:
             for number, item in enumerate(items, 1):
                 yield from _unpacked(f"{place}, record {number}", item)
@@ -69,7 +73,13 @@ def _unpacked(place: str, value: Any) -> Iterator[tuple[str, Any]]:
 def documents(records: Iterable[tuple[str, Any]], source: Source) -> Iterator[Document]:
     """Read records, each in the way of the tool whose keys it has. A bad one raises `ValueError`."""
     good = bad = False
+    key, id_key = source.text_field or "text", source.id_field or "id"
     for place, value in records:
+        bare = isinstance(value, dict) and isinstance(value.get(key), str) and ANNOTATED.isdisjoint(value)
+        if bare and (id_key in value or not source.id_field):  # the bulk of large runs takes the short way
+            good = True
+            yield source.document(value.pop(key), value.pop(id_key, None), place, value)
+            continue
         try:
             if not isinstance(value, dict):
                 raise (
@@ -95,7 +105,7 @@ def _tool(value: Record, source: Source) -> str | None:
     match value:
         case {"entities": [{"start_offset": _}, *_]}:
             return "doccano"
-        case _ if has_text and ("entities" in value or OTHER_TOOLS.isdisjoint(value)):
+        case _ if has_text and ("entities" in value or ANNOTATED.isdisjoint(value)):
             return None
         case {"passages": list()} if not has_text:
             return "bioc-json"

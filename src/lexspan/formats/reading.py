@@ -102,6 +102,9 @@ def _recognise(source: Source) -> str:
         return "conll"
     if named and named != "bioc-xml":
         return named
+    titles = [cell.strip('" ').casefold() for cell in re.split("[\t,;|]", head.partition("\n")[0])]
+    if source.text_field and source.text_field.casefold() in titles:  # a table in a pipe, or saved as .txt
+        return "csv"
     extension = registry.suffix(source.path)
     if named or BINARY.match(head) or (source.root and not TEXT_SUFFIX.fullmatch(extension)):
         raise LexspanError(f"{source}: not a format that lexspan reads. Save it as .txt, or move it away.")

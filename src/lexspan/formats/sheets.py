@@ -31,7 +31,9 @@ MENTION_COLUMNS = (
 TEXT_NAMES = re.compile(
     r"(.*[ _-])?text|(abstract|body|comment|content|description|message|narrative|note|review|sentence)s?"
 )
-DATE = re.compile(r"\d+:\d|\d+[-/.]\d+[-/.]\d")
+TIME = re.compile(r"\d+:\d|\d+[-/.]\d+[-/.]\d|\d+[.,]\d*[1-9]")
+"""A start that is no offset: a time, a date, or seconds with a fraction."""
+FENCE = re.compile(r"```\w*")
 SAMPLE = 100
 CONTEXT = 500
 """The most characters of a sentence on each side of a mention, since some texts never end a sentence."""
@@ -48,7 +50,9 @@ def read(source: Source) -> Iterator[Document]:
             source, text_field=_text_column(columns, source), id_field=_id_column(columns, source)
         )
     cells = {_fold(name): cell for name, cell in first[1].items()}
-    if {"start", "end", "label"} <= cells.keys() and not DATE.match(str(cells["start"])):
+    if {"start", "end", "label"} <= cells.keys() and not any(
+        TIME.match(str(cells[key])) for key in ("start", "end")
+    ):
         yield from _from_mentions(records, source)
     else:
         yield from jsonl.documents(((place, _with_text(row, source)) for place, row in records), source)
@@ -64,11 +68,10 @@ def _records(source: Source) -> Iterator[tuple[str, Record]]:
     def is_header(cells: list[str]) -> bool:
         return _fold(source.text_field or "text") in map(_fold, cells)
 
-    if tables.is_binary(data := b"".join(source.chunks())):
-        rows = tables.binary_rows(data, str(source), is_header)
+    if tables.is_binary(next(source.chunks())):
+        rows = tables.binary_rows(b"".join(source.chunks()), str(source), is_header)
     else:
-        text = tables.decode(data, str(source))
-        rows = tables.split(text, tables.delimiter_of(text, is_header), str(source))
+        rows = _delimited(source, is_header)
     if not (sample := list(islice(rows, SAMPLE))):
         return
     widths = [sum(bool(cell.strip()) for cell in cells) for _, cells in sample]
@@ -84,12 +87,24 @@ def _records(source: Source) -> Iterator[tuple[str, Record]]:
             source.report(
                 f"{source}, line {line}: more cells than the header. Put the text in quotation marks."
             )
-        elif cells != sample[at][1]:
+        elif cells != sample[at][1] and not FENCE.fullmatch("".join(cells)):
             pairs = zip(header, cells + [""] * len(header), sample[at][1], strict=False)
             yield (
                 f"{source}, line {line}",
                 {name: cell for name, cell, title in pairs if cell or title.strip()},
             )
+
+
+def _delimited(source: Source, is_header: tables.IsHeader) -> Iterator[tables.Row]:
+    lines = source.whole_lines()
+    top = "".join(islice(lines, 20 * SAMPLE))
+    delimiter = tables.delimiter_of(top, is_header)
+    pieces: Iterable[str] = chain([top], lines)
+    # Only the whole file tells whether it is quoted, and a pipe cannot be read again.
+    again: Iterable[str] = replace(source, report=lambda _: None).whole_lines()
+    if delimiter in tables.UNQUOTED and not source.path.is_file():
+        pieces = again = list(pieces)
+    return tables.stream(pieces, delimiter, tables.is_quoted(again, delimiter), str(source), source.report)
 
 
 def _text_column(columns: list[str], source: Source) -> str:

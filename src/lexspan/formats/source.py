@@ -49,8 +49,7 @@ class Source:
                 if hasattr(stream, "peek") and stream.peek(2)[:2] == b"\x1f\x8b":
                     stream = stack.enter_context(gzip.open(stream))
                 yield stream.read(HEAD_BYTES) + stream.readline()
-                while line := stream.readline():
-                    yield line
+                yield from iter(stream.readline, b"")
         except (OSError, EOFError, zlib.error) as error:
             cause = getattr(error, "strerror", None) or error
             raise LexspanError(f"{self}: cannot be read ({cause}). Check the path and the file.") from error
@@ -85,24 +84,20 @@ class Source:
         return decode(data, str(self))
 
     def lines(self) -> Iterator[tuple[str, str]]:
-        """Each line's place and its text, without the line ending or a BOM. UTF-8 is streamed."""
+        """Each line's place and its text, without the line ending."""
         name = str(self)
-        for number, line in enumerate(self._lines(), 1):
-            if line is None:
-                self.report(f"{self}, line {number}: not UTF-8, unlike the lines before it. Retype the line.")
-            else:
-                yield (
-                    f"{name}, line {number}",
-                    line.rstrip("\r\n").removeprefix("\ufeff" if number == 1 else ""),
-                )
+        for number, line in enumerate(self.whole_lines(), 1):
+            yield f"{name}, line {number}", line.rstrip("\r\n")
 
-    def _lines(self) -> Iterator[str | None]:
+    def whole_lines(self) -> Iterator[str]:
+        """Each line with its ending, and without a BOM. UTF-8 is streamed."""
         first, rest = self._opened
         if first.startswith(WIDE_MARKS) or b"\0" in first[:4] or b"\n" not in first:
-            yield from io.StringIO(self.text(), newline=None)
+            yield from io.StringIO(self.text().removeprefix("\ufeff"), newline="")
             return
-        lines, only_ascii = chain(io.BytesIO(first), rest), True
-        for line in lines:
+        lines = chain(io.BytesIO(first.removeprefix(codecs.BOM_UTF8)), rest)
+        only_ascii = not first.startswith(codecs.BOM_UTF8)
+        for number, line in enumerate(lines, 1):
             try:
                 yield line.decode()
                 only_ascii = only_ascii and line.isascii()
@@ -110,13 +105,16 @@ class Source:
                 if only_ascii:
                     yield from io.StringIO(self._decode(line + b"".join(lines)), newline="\n")
                 else:
-                    yield None
+                    self.report(
+                        f"{self}, line {number}: not UTF-8, unlike the lines before it. Retype the line."
+                    )
+                    yield "\n"
 
     def document(self, text: str, id: Any, place: str, fields: dict[str, Any] | None = None) -> Document:
         number = next(self.numbers)
         if id is None or id == "":
             id = str(number)
-        return Document(text, id if isinstance(id, str | int) else str(id), [], fields or {}, place)
+        return Document(text, id if isinstance(id, (str, int)) else str(id), [], fields or {}, place)
 
     def annotate(
         self,

@@ -7,13 +7,13 @@ import io
 import re
 import sys
 import zlib
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from lexspan.errors import LexspanError, require
+from lexspan.errors import LexspanError, Report, refuse, require
 from lexspan.files import StrPath
 from lexspan.formats.table_writer import FORMULA, write_rows
 
@@ -24,6 +24,8 @@ IsHeader = Callable[[list[str]], bool]
 
 UNSPLIT = "\udfff"
 """The delimiter of a table with one column: decoded text holds no lone surrogate."""
+UNQUOTED = ("\t", UNSPLIT)
+"""The delimiters of files that often quote nothing."""
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 ESCAPED = re.compile(f"'(?={FORMULA.pattern})")
 SAMPLE_ROWS = 100
@@ -87,7 +89,7 @@ def delimiter_of(text: str, is_header: IsHeader | None = None) -> str:
         return declared[1]
 
     def merit(delimiter: str) -> tuple[bool, float]:
-        sample = list(islice(filter(any, csv.reader(_lines(text), delimiter=delimiter)), SAMPLE_ROWS))
+        sample = list(islice(filter(any, csv.reader(_lines([text]), delimiter=delimiter)), SAMPLE_ROWS))
         header = next(filter(is_header, sample), []) if is_header else []
         width, count = max(Counter(map(len, sample)).items(), key=lambda item: item[::-1], default=(1, 0))
         if delimiter == UNSPLIT:
@@ -99,66 +101,77 @@ def delimiter_of(text: str, is_header: IsHeader | None = None) -> str:
 
 def split(text: str, delimiter: str, place: str, strict: bool = True) -> Iterator[Row]:
     """The rows of delimited text."""
-    reader = csv.reader(_lines(text), delimiter=delimiter, strict=strict)
-    if delimiter in ("\t", UNSPLIT) and '"' in text and not _well_quoted(text, delimiter):
-        # Databases and editors write tabs with no quoting, so a quotation mark is a character like any other.
-        reader = csv.reader(_lines(text), delimiter=delimiter, quoting=csv.QUOTE_NONE)
-    escaped = re.search(r"'[-+=@\s]", text)
-    line = 1
-    try:
-        for cells in reader:
-            if escaped:
-                cells = [cell[1:] if ESCAPED.match(cell) else cell for cell in cells]
-            if (
-                cells
-                and (cells[0].strip() or "".join(cells).strip())
-                and (line > 1 or cells[0][:4] != "sep=")
-            ):
-                yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise LexspanError(
-            f"{place}, line {line}: a quotation mark is not closed where its cell ends. "
-            "Put the whole cell in quotation marks, and double those inside it."
-        ) from error
+    return stream([text], delimiter, '"' not in text or is_quoted([text], delimiter), place, strict=strict)
 
 
-def _lines(text: str) -> Iterator[str]:
-    """Lines with their ends. `StringIO` takes four bytes a character, so it gets a piece at a time."""
-    start = 0
-    while start < len(text):
-        end = text.find("\n", start + 2**16) + 1 or len(text)
-        yield from io.StringIO(text[start:end], newline="")
-        start = end
-
-
-def _well_quoted(text: str, delimiter: str) -> bool:
+def is_quoted(pieces: Iterable[str], delimiter: str) -> bool:
+    """Databases and editors write tabs with no quoting, so a quotation mark is a character like any other."""
     with suppress(csv.Error):
-        for _ in csv.reader(_lines(text), delimiter=delimiter, strict=True):
-            pass
+        if delimiter in UNQUOTED:
+            deque(csv.reader(_lines(pieces), delimiter=delimiter, strict=True), maxlen=0)
         return True
     return False
 
 
+def stream(
+    pieces: Iterable[str],
+    delimiter: str,
+    quoted: bool,
+    place: str,
+    report: Report = refuse,
+    strict: bool = True,
+) -> Iterator[Row]:
+    """The rows of text that comes in pieces of whole lines."""
+    reader = csv.reader(_lines(pieces), delimiter=delimiter, strict=strict, quotechar='"' if quoted else None)
+    while True:
+        line = reader.line_num + 1
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            reach = f", so the row runs on to line {reader.line_num}" if reader.line_num > line else ""
+            report(
+                f"{place}, line {line}: a quotation mark is not closed where its cell ends{reach}. "
+                "Put the whole cell in quotation marks, and double those inside it."
+            )
+            continue
+        if "'" in (joined := "".join(cells)):
+            cells = [cell[1:] if ESCAPED.match(cell) else cell for cell in cells]
+        if joined.strip() and (line > 1 or joined[:4] != "sep="):
+            yield line, cells
+
+
+def _lines(pieces: Iterable[str]) -> Iterator[str]:
+    """Lines with their ends. `StringIO` takes four bytes a character, so it gets a little at a time."""
+    for text in pieces:
+        start = 0
+        while start < len(text):
+            end = text.find("\n", start + 2**16) + 1 or len(text)
+            yield from io.StringIO(text[start:end], newline="")
+            start = end
+
+
 def _workbook(data: bytes, place: str, is_header: IsHeader | None) -> Iterator[Row]:
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names]
+        shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in shown]
     except CalamineError as error:
         raise LexspanError(f"{place}: not a readable workbook ({error}). Save it again as .xlsx.") from error
     sheets = [sheet for sheet in sheets if sheet.start]
     sheets = [sheet for sheet in sheets if not NOTES.fullmatch(sheet.name)] or sheets
     if len(sheets) > 1 and is_header:
-        tops = {s.name: [list(map(_typed, row)) for row in s.to_python(nrows=SAMPLE_ROWS)] for s in sheets}
+        tops = {s.name: [list(map(typed, row)) for row in s.to_python(nrows=SAMPLE_ROWS)] for s in sheets}
         sheets = [sheet for sheet in sheets if any(map(is_header, tops[sheet.name]))] or sheets
     if len(sheets) > 1:
         names = ", ".join(sheet.name for sheet in sheets)
         raise LexspanError(f"{place}: several sheets hold data ({names}). Save the one to read by itself.")
     for sheet in sheets:
         for line, values in enumerate(sheet.iter_rows(), 1):
-            cells = [_typed(value) for value in values]
+            cells = [typed(value) for value in values]
             if "".join(cells).strip():
                 yield line, cells
 
@@ -170,15 +183,17 @@ def _parquet(data: bytes, place: str) -> Iterator[Row]:
         yield 1, file.schema_arrow.names
         records = (record for batch in file.iter_batches(1024) for record in batch.to_pylist())
         for line, record in enumerate(records, 2):
-            yield line, [_typed(value) for value in record.values()]
+            yield line, [typed(value) for value in record.values()]
     except (arrow.ArrowException, OSError) as error:
         raise LexspanError(f"{place}: not a readable Parquet file ({error}). Export it again.") from error
 
 
-def _typed(value: object) -> str:
+def typed(value: object) -> str:
     """A stored value as a person types it."""
     match value:
-        case _ if value is None or value != value:  # NaN is a missing value
+        case str():
+            return value
+        case _ if value is None or str(value) in ("nan", "<NA>", "NaT"):  # pandas' missing values
             return ""
         case bool():
             return str(value).upper()
@@ -187,5 +202,5 @@ def _typed(value: object) -> str:
         case datetime.datetime():
             return str(value).removesuffix(" 00:00:00")
         case list():
-            return "|".join(map(_typed, value))
+            return "|".join(map(typed, value))
     return str(value)
