@@ -212,3 +212,69 @@ def test_any_written_list_reads_back(tmp_path_factory, names):
 def test_public_lists(shared, label, path, names, concepts):
     terms = read_terms(f"{label}{shared / 'data' / path}")
     assert (len({t.text for t in terms}), len({t.concept for t in terms} - {None})) == (names, concepts)
+
+
+def test_a_cell_that_says_it_is_empty_gives_no_id_name_or_synonym():
+    text = (
+        "term,id,preferred name,synonyms\naspirin,NA,NA,NULL\ncodeine,NA,-,NULL\nNA,D1,N/A,-\nnorad,D2,,NA\n"
+    )
+    assert read_terms("Drug=" + saved(text)) == [
+        Term("aspirin", "Drug", None, "aspirin"),
+        Term("codeine", "Drug", None, "codeine"),
+        Term("NA", "Drug", "D1", "NA"),
+        Term("norad", "Drug", "D2", "norad"),
+        Term("NA", "Drug", "D2", "norad"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        ("Drug=a.txt", "- aspirin\r\n\r\n- codeine\r\n"),
+        ("Drug=a.txt", "1. aspirin\n2) codeine"),
+        ("Drug=pandas.csv", ",0\n0,aspirin\n1,codeine\n"),
+        ("Drug=r.csv", '"","x"\n"1","aspirin"\n"2","codeine"\n'),
+        ("a.txt", "aspirin,Drug\ncodeine,Drug\n"),
+    ],
+)
+def test_bullets_and_row_numbers_are_no_part_of_a_list(source):
+    saved(source[1], source[0].removeprefix("Drug="))
+    assert read_terms(source[0]) == [Term("aspirin", "Drug"), Term("codeine", "Drug")]
+
+
+@pytest.mark.parametrize(
+    ("label", "text", "message"),
+    [
+        ("Drug=", "aspirin, ibuprofen, codeine, tramadol\n", "on one line"),
+        ("Drug=", "drug,count\naspirin,3\ncodeine,3\ntramadol,4\n", '"drug" or "count"'),
+        (
+            "Drug=",
+            "Brand,Generic\nAdvil,ibuprofen\nMotrin,ibuprofen\nTylenol,paracetamol\n",
+            "neither column",
+        ),
+        ("", "Drug,Symptom\naspirin,fever\ncodeine,rash\ntramadol,cough\n", "neither column"),
+    ],
+)
+def test_a_layout_that_would_lose_or_invent_names_is_refused(label, text, message):
+    with pytest.raises(LexspanError, match=message):
+        read_terms(label + saved(text))
+
+
+def test_tables_in_python():
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.DataFrame({"term": ["aspirin", "NA"], "label": "Drug", "id": [7, None]})
+    for source in (
+        frame,
+        frame.convert_dtypes(),
+        frame.to_dict("records"),
+        frame.to_dict("list"),
+        frame.values,
+    ):
+        assert [term[:3] for term in read_terms(source)] == [("aspirin", "Drug", "7"), ("NA", "Drug", None)]
+    assert read_terms({"Drug": pandas.Series(["aspirin", None])}) == [Term("aspirin", "Drug")]
+
+
+@pytest.mark.parametrize("source", [None, ["aspirin"], {"aspirin": "Drug"}])
+def test_objects_of_another_shape_get_the_right_one(source):
+    with pytest.raises(LexspanError, match=r"\(term, label\) pairs"):
+        read_terms(source)

@@ -1,6 +1,7 @@
 """Terms from the rows of a table."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
@@ -12,6 +13,8 @@ from lexspan.terms.request import Request
 from lexspan.terms.term import Term
 
 SAMPLE_ROWS = 1000
+MISSING = {"NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "none", "NaN", "nan", "\\N", "-", "–", "?"}
+"""How people, R, pandas and databases fill a cell that has no value."""
 
 
 def delimiter_of(text: str, request: Request) -> str:
@@ -23,17 +26,18 @@ def delimiter_of(text: str, request: Request) -> str:
     if (top := find_header(sample, request)) is not None:
         return delimiter if len(sample[top][1]) > 1 else tables.UNSPLIT
     rows = [cells for _, cells in sample if not is_comment(cells)]
-    if request.plain or all(re.search(r"\d['′]?,\d", delimiter.join(row)) for row in rows if len(row) > 1):
+    plain = request.plain and (not request.needs_labels or f"{delimiter} " in text)
+    if plain or all(re.search(r"\d['′]?,\d", delimiter.join(row)) for row in rows if len(row) > 1):
         return delimiter if request.columns else tables.UNSPLIT
     return delimiter if request.needs_labels or len(set(map(len, rows))) == 1 else tables.UNSPLIT
 
 
-def table_terms(rows: Iterator[Row], request: Request) -> list[Term]:
-    """The terms of a table, with or without a header."""
-    sample = list(islice(rows, SAMPLE_ROWS))
-    top = find_header(sample, request)
-    line, header = (0, []) if top is None else sample[top]
-    sample = [row for row in sample[0 if top is None else top + 1 :] if not is_comment(row[1])]
+def table_terms(rows: Iterator[Row], request: Request, header: list[str] | None = None) -> list[Term]:
+    """The terms of a table. Its header, if it has one and none is given, is among the first rows."""
+    sample, line = list(islice(rows, SAMPLE_ROWS)), 0
+    if not header and (top := find_header(sample, request)) is not None:
+        (line, header), sample = sample[top], sample[top + 1 :]
+    header, sample = header or [], [row for row in sample if not is_comment(row[1])]
     if not sample:
         return []
     layout = by_header(line, header, request) if header else by_content(sample, request)
@@ -72,17 +76,23 @@ def _concepts(rows: Iterable[Row], at: tuple[int, ...], layout: Layout, request:
     if synonyms:
         rows = list(rows)
         separator = request.separator or _separator(rows, synonyms, request)
+        # One concept may be called NA, as noradrenaline is. Several are not.
+        counts = Counter(cells[index].strip() for _, cells in rows for index in synonyms)
+        blanks = {cell for cell in MISSING if counts[cell] > cell.isalpha()}
     preferred: dict[str, str] = {}
     for line, cells in rows:
         names: dict[str, str] = {}
+        text = cells[term].strip()
         for index in name_columns:
-            if name := cells[index].strip():
+            if (name := cells[index].strip()) and not (name in MISSING and (text or names)):
                 names.setdefault(name.casefold(), name)
-        texts = [text] if (text := cells[term].strip()) else list(names.values())
+        texts = [text] if text else list(names.values())
         for index in synonyms:
-            texts += filter(None, map(str.strip, cells[index].replace("\n", separator).split(separator)))
+            if (cell := cells[index].strip()) not in blanks:
+                texts += filter(None, map(str.strip, cell.replace("\n", separator).split(separator)))
         if texts:
             own, code = request.label_of(texts[0], cells[label].strip(), line), cells[concept].strip()
+            code = "" if code in MISSING else code
             name = next(iter(names.values())) if names else texts[0]
             name = preferred.setdefault(code, name) if code else name
             for text in dict.fromkeys(texts):

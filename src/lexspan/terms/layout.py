@@ -50,6 +50,8 @@ def is_comment(cells: list[str]) -> bool:
 def find_header(sample: list[Row], request: Request) -> int | None:
     """The header's place among the first rows. Only titles and comments stand above it."""
     rows = [cells for _, cells in sample]
+    if len(rows) > 2 and _heads_numbers(rows):
+        return 0
     widest = max((len(filled(cells)) for cells in rows if not is_comment(cells)), default=0)
     if widest == 1 and all(len(filled(cells)) == 1 or not is_header(cells) for cells in rows[:1]):
         return _lone_header(rows, request)
@@ -69,6 +71,18 @@ def find_header(sample: list[Row], request: Request) -> int | None:
                 break
             first = first and len(columns) < widest - 1
     return best
+
+
+def _heads_numbers(rows: list[list[str]]) -> bool:
+    """Whether the first row stands over a column of counts, codes or row numbers, in any language."""
+    first, *rest = rows
+    if len(first) < 2 or is_comment(first) or any(len(row) != len(first) for row in rest):
+        return False
+    columns = [(title.strip(), cells) for title, *cells in zip(*rows, strict=True)]
+    return not any(title in cells for title, cells in columns) and any(
+        not re.search(r"\d", title) and (title or at == 0) and all(cell.strip().isdecimal() for cell in cells)
+        for at, (title, cells) in enumerate(columns)
+    )
 
 
 def _lone_header(rows: list[list[str]], request: Request) -> int | None:
@@ -160,7 +174,9 @@ def by_content(sample: list[Row], request: Request) -> Layout:
     wordy = {i: not all(value[0].isupper() and value.isidentifier() for value in values[i]) for i in free}
     label, term = sorted(free, key=lambda i: (distinct[i], wordy[i], -i))
     counts = Counter(values[label])
-    if len(counts) > max(10, len(sample) / 2) or (request.label and len(counts) == len(sample) > 1):
+    scattered = len(counts) > len(sample) / 2 and len(counts) > (2 if request.label and wordy[label] else 10)
+    unique = len(counts) == len(sample) > (1 if request.label else 3 if wordy[label] else 10)
+    if scattered or unique:
         raise _unclear(request, line, "there is no known header, and neither column looks like labels")
     if counts.pop(values[label][0]) == 1 and min(counts.values(), default=0) >= 3:
         raise _unclear(request, line, f'"{values[term][0]}" may be a header or a term')

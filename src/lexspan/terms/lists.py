@@ -7,6 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,9 @@ from lexspan.terms.vocabularies import is_obo, is_patterns, obo_terms, pattern_t
 
 TermSource = StrPath | Iterable[Any] | Mapping[str, Any]
 
+OBJECTS = 'give (term, label) pairs, {"Label": [names]}, or a table with term and label columns.'
 NOT_A_LIST = re.compile(r"(\.|~\$).*|.*(\.md|~)|(readme|licen[cs]e)(\.txt)?|thumbs\.db|desktop\.ini", re.I)
+BULLET = re.compile(r"^[ \t]*(?:[-*•·–]|\d+[.)])[ \t]+", re.M)
 
 
 def read_terms(
@@ -32,7 +35,7 @@ def read_terms(
     separator: str | None = None,
     report: Report = refuse,
 ) -> list[Term]:
-    """Read a path, "LABEL=PATH", a list of those, (term, label[, id[, name]]) tuples, or {label: names}.
+    """Read paths, "LABEL=PATH", (term, label[, id[, name]]) tuples, {label: names}, or a table's rows.
 
     With `labelled=False` a term needs no label, the list may be empty, and strings inside a list are names.
     `columns` maps a role (term, label, id, name, synonyms) to a header or a column number, and `separator`
@@ -59,15 +62,33 @@ def _source(source: TermSource, request: Request) -> list[Term]:
     if isinstance(source, str | os.PathLike):
         label, path = _label_and_path(source)
         return _path(path, replace(request, label=label))
+    if hasattr(source, "columns") and hasattr(source, "to_dict"):  # a data frame iterates over its headers
+        source = source.to_dict("records")  # type: ignore[assignment]
+    if isinstance(source, Mapping) and {"term", "label"} <= source.keys():  # a table, by column
+        source = [dict(zip(source, row, strict=True)) for row in zip_longest(*source.values())]
+    if not isinstance(source, Iterable):
+        raise LexspanError(f"The terms are {source!r:.80}. Name a file, or {OBJECTS}")
     if not isinstance(source, Mapping):
-        return _items(source, request)
+        items = iter(source)
+        first = list(islice(items, 1))
+        reader = _records if first and isinstance(first[0], Mapping) else _items
+        return reader(chain(first, items), request)
     terms = []
     for label, names in source.items():
         if isinstance(names, str | os.PathLike):
             terms += _path(Path(names), replace(request, label=label))
         else:
-            terms += _items(((name, label) for name in names), request)
+            terms += _items(((tables.typed(name), label) for name in names), request)
     return terms
+
+
+def _records(records: Iterable[Any], request: Request) -> list[Term]:
+    """The rows of a data frame or a dataset, which are read like a file's."""
+    records = list(records)
+    header = list(dict.fromkeys(chain.from_iterable(records)))
+    rows = ([tables.typed(record.get(key)) for key in header] for record in records)
+    request = replace(request, place="The table of terms")
+    return table_terms(enumerate(rows, 1), request, [str(key) for key in header])
 
 
 def _label_and_path(source: StrPath) -> tuple[str, Path]:
@@ -92,7 +113,7 @@ def _items(items: Iterable[Any], request: Request) -> list[Term]:
             text, label, concept, name = item[0].strip(), item[1].strip(), None, None
             if len(item) > 2:
                 _, _, concept, name = item if len(item) == 4 else (*item, None)
-                concept = None if concept in (None, "") else str(concept)
+                concept, name = tables.typed(concept) or None, tables.typed(name) or None
         except (TypeError, AttributeError, LookupError, ValueError):
             raise LexspanError(
                 f"Term {number} is {item!r}. Give strings as (term, label), with an id and a name if any."
@@ -105,6 +126,8 @@ def _items(items: Iterable[Any], request: Request) -> list[Term]:
 
 
 def _path(path: Path, request: Request) -> list[Term]:
+    if not os.path.exists(path) and str(path) == path.stem:  # noqa: PTH110 (never raises)
+        raise LexspanError(f'There is no term list "{path}". Check the path. For names in Python, {OBJECTS}')
     if path.is_dir():
         terms = []
         for file in sorted(path.rglob("*")):
@@ -141,4 +164,8 @@ def _file(path: Path, request: Request) -> list[Term]:
         return list(pattern_terms(text, request))
     if re.match(r"\s*<(\?xml|!doctype|html|rdf:)", text, re.I):
         raise LexspanError(f"{path}: XML, OWL and HTML are not read as term lists. Export OBO, CSV or Excel.")
+    if BULLET.match(text.lstrip()) and len(BULLET.findall(text)) == len(re.findall(r"(?m)^.*\S", text)) > 1:
+        text = BULLET.sub("", text)
+    if request.labelled and re.fullmatch(r"([^,;\r\n]+[,;] ){3}[^\r\n]+", text.strip()[:1000]):
+        raise LexspanError(f"{path}: all the names are on one line. Put one term on each line.")
     return table_terms(tables.split(text, delimiter_of(text, request), request.place), request)
