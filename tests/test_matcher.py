@@ -56,6 +56,13 @@ SAME = [
     ("seizures", "seizure"),
     ("SSRI", "SSRIs"),
     ("SSRIs", "SSRI"),
+    ("iPad", "ipad"),
+    ("mTOR", "MTOR"),
+    ("Łódź", "Lodz"),
+    ("œdème", "oedeme"),
+    ("Crohn's", "Crohn´s"),
+    ("aspirin", "aspi-\nrin"),
+    ("beta-blocker", "beta - blocker"),
     ("C++", "C++"),
     ("Rh-", "Rh-"),
     ("eye", "eyes"),
@@ -81,6 +88,10 @@ DIFFERENT = [
     ("1-2 diol", "12 diol"),
     ("Rh-", "Rh"),
     ("drive belt", "drive\n\nbelt"),
+    ("carpet", "car\n- pet"),
+    ("red-pepper", "red\n- pepper"),
+    ("heart attack", "heart — attack"),
+    ("notable", "not - able"),
     ("iron", "ironic"),
     ("cafe", "cafe\u0301s\u0301x"),
     ("कम", "कमी"),
@@ -106,6 +117,8 @@ def test_scripts_without_spaces():
 
 def test_a_list_in_capitals_is_not_a_list_of_acronyms():
     assert found(["ASPIRIN", "ZINC", "NO"], "No aspirin, but zinc and NO.") == ["aspirin", "zinc", "NO"]
+    assert found(["IRON", "TIN", "ZINC", "STEEL", "BRASS"], "iron and Zinc") == ["iron", "Zinc"]
+    assert found(["NSAID", "WAS"], "It was.") == []
     assert found(["BRCA1", "WAS", "CAT"], "The cat was WAS.") == ["WAS"]
 
 

@@ -106,6 +106,14 @@ def test_a_short_form_follows_its_long_form(model):
     assert [(e.text, e.source) for e in entities if e.text.isupper()] == [("DM", "abbreviation")] * 2
 
 
+def test_listed_terms_survive_a_chance_definition_and_a_lost_overlap(model):
+    terms = [(term, "Thing") for term in ("Paris", "NASA", "red pepper", "pepper mill stand", "stand")]
+    text = "Partner universities (Paris), the North Atlantic Space Agency (NASA), a red pepper mill stand."
+    found = [e.text for e in lexspan.load(model, terms=terms)(text) if e.source == "list"]
+    assert found[:2] == ["Paris", "NASA"]
+    assert found[2:] in (["red pepper", "stand"], ["pepper mill stand"])
+
+
 def test_tagging_imports_no_torch(model):
     script = f"import sys, lexspan; lexspan.load({str(model)!r})('aspirin'); sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

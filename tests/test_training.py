@@ -1,9 +1,12 @@
 import json
 import random
 import re
+import shutil
 
+import numpy as np
 import pytest
 from conftest import EXAMPLES
+from safetensors.numpy import load_file, save_file
 
 import lexspan
 from lexspan import LexspanError
@@ -100,6 +103,36 @@ def test_annotations_overrule_the_list_and_add_to_it(encoder, notes):
     assert spans(tagger("We took the lead and felt merry.")) == [("merry", "Mood")]
     assert ("fever", "Symptom") in spans(tagger("The fever is back."))
     assert "only where the context agrees: lead" in tagger.summary
+
+
+def test_one_long_annotated_document_is_enough(encoder):
+    record = annotated("We drove to [Place york] and had a long lunch by the old stone bridge there. " * 500)
+    tagger = lexspan.train(annotations=[record], encoder=encoder, seed=np.int64(1), settings={"epochs": 1})
+    assert spans(tagger("We drove to york and had a long lunch.")) == [("york", "Place")]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"texts": [str(NOTES), "mistyped.txt"]}, "mistyped.txt: no such file"),
+        ({"texts": {"a": "text"}}, "would give its keys"),
+        ({"texts": ["fine", None]}, "Text 2 is None"),
+        ({"terms": [("fever\ud800", "X")]}, "half a character"),
+        ({"terms": [(f"fever {n}", f"D{n}") for n in range(200)]}, "the limit is 100"),
+        ({"terms": [("fever", "X")], "exclude": ["fever"]}, "that is not excluded"),
+    ],
+)
+def test_bad_python_objects_are_named(encoder, change, message):
+    with pytest.raises(LexspanError, match=message):
+        lexspan.train(**{"terms": TERMS, "texts": NOTES} | change, encoder=encoder)
+
+
+def test_an_encoder_without_its_weights_is_refused(encoder, tmp_path):
+    weights = shutil.copytree(encoder, tmp_path / "encoder") / "model.safetensors"
+    renamed = {f"other.{name}": array for name, array in load_file(encoder / weights.name).items()}
+    save_file(renamed, weights, {"format": "pt"})
+    with pytest.raises(LexspanError, match="its weights lack"):
+        lexspan.train(TERMS, NOTES, encoder=weights.parent)
 
 
 def test_a_sample_of_much_text_keeps_the_rare_terms(encoder, notes):

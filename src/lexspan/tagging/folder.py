@@ -1,6 +1,7 @@
 """The model folder. docs/model-folder.md describes its format."""
 
 import hashlib
+import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,7 +30,15 @@ class Model:
 def pack_terms(terms: list[Term], excluded: list[Term]) -> bytes:
     """The lists as columns, which load several times as fast as rows."""
     columns = {name: [term[at] for term in terms] for at, name in enumerate(Term._fields)}
-    return orjson.dumps(columns | {"excluded": [term.text for term in excluded]})
+    try:
+        return orjson.dumps(columns | {"excluded": [term.text for term in excluded]})
+    except TypeError:
+        broken = next(
+            term for term in terms + excluded if re.search("[\ud800-\udfff]", "".join(filter(None, term)))
+        )
+        raise LexspanError(
+            f"The term {broken.text!r} or its label holds half a character. Retype it."
+        ) from None
 
 
 def unpack_terms(data: bytes) -> tuple[list[Term], list[Term]]:

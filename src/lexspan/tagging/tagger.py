@@ -89,7 +89,7 @@ def load(path: StrPath, terms: Any = None, threshold: float | None = None, guess
     model = folder.read(path)
     decoder = Decoder(**model.manifest["decoding"])
     if threshold is not None:
-        decoder.threshold = threshold
+        decoder.threshold = float(threshold)
     if terms is not None:
         excluded = folder.unpack_terms(model.files["terms.json"])[1]
         model.files["terms.json"] = folder.pack_terms(read_terms(terms), excluded)

@@ -36,7 +36,7 @@ class Matcher:
     """
 
     def __init__(self, terms: Any, exclude: Any = None) -> None:
-        self._build(read_terms(terms), read_terms(exclude, labelled=False) if exclude else [])
+        self._build(read_terms(terms), [] if exclude is None else read_terms(exclude, labelled=False))
 
     @classmethod
     def of(cls, terms: list[Term], excluded: list[Term]) -> "Matcher":
@@ -137,10 +137,12 @@ class Matcher:
         if key not in self._shouted:
             own = (term.text for term in (self.excluded if excluded else self.terms) if term.label == label)
             names = [name for name in islice(own, 1000) if name.upper() != name.lower()]
-            wordy = sum(len(name) > 5 and name.replace(" ", "").isalpha() for name in names)
-            self._shouted[key] = sum(map(str.isupper, names)) >= 0.9 * len(names) and wordy >= 0.2 * len(
-                names
+            # Five letters may yet be an acronym, so one such name is only half a sign.
+            wordy = sum(
+                min(len(name) - 4, 2) / 2 for name in names if name[4:] and name.replace(" ", "").isalpha()
             )
+            capitals = sum(map(str.isupper, names)) >= 0.9 * len(names)
+            self._shouted[key] = capitals and wordy >= max(len(names) / 8, 1)
         return self._shouted[key]
 
 

@@ -22,6 +22,7 @@ from lexspan.training.recipes import RECIPES
 from lexspan.training.sample import sample
 
 LEAST_WORDS = 100
+MOST_LABELS = 100
 
 
 def train(
@@ -55,11 +56,12 @@ def train(
     chosen = inputs.settings(method.Settings, settings or {}, recipe)
 
     listed = [] if terms is None else read_terms(terms, report=report)
-    excluded = [] if exclude is None else read_terms(exclude, labelled=False, report=report)
-    untyped = [] if phrases is None else read_terms(phrases, labelled=False, report=report)
+    excluded = [] if exclude is None else read_terms(inputs.as_paths(exclude), labelled=False, report=report)
+    untyped = [] if phrases is None else read_terms(inputs.as_paths(phrases), labelled=False, report=report)
     decided: dict[str, Any] = {}
     if decisions is not None:
         listed, excluded, decided = Decisions.read(decisions).apply(listed, excluded)
+    packed = pack_terms(listed, excluded)
     matcher, rng = Matcher.of(listed, excluded), np.random.default_rng(seed)
     annotated = list(inputs.documents(annotations, True, report))
     taught = {document.text for document in annotated}
@@ -77,11 +79,12 @@ def train(
     gold, unused = align(corpus, annotated, labels)
     name = ""
     if method.ENCODER != "":
+        _check_labels(labels)
         _check(corpus, matcher, bool(gold), annotations is not None, unused)
         language = require("lexspan.training.language", "train")
         name = str(encoder or method.ENCODER or language.default_encoder(corpus))
     with torch.random.fork_rng(range(torch.cuda.device_count())):
-        torch.manual_seed(seed)
+        torch.manual_seed(int(seed))
         loaded: Any = Encoder(name) if name else None
         job = Job(corpus, len(annotated), gold, labels, matcher, untyped, loaded, rng)
         job.notes += [
@@ -99,14 +102,14 @@ def train(
     training: dict[str, Any] = {
         "recipe": recipe,
         "encoder": (Path(name).resolve().name if Path(name).exists() else name) if name else "none",
-        "seed": seed,
+        "seed": int(seed),
         "settings": dataclasses.asdict(chosen),
         "inputs": [inputs.fingerprint(role, source, contents[role]) for role, source in given.items()],
     }
     if decisions is not None:
         training["decisions"] = decided
         training["inputs"].append(inputs.fingerprint("decisions", decisions, [decided]))
-    model.files["terms.json"] = pack_terms(listed, excluded)
+    model.files["terms.json"] = packed
     model.manifest |= {"decoding": dataclasses.asdict(decoder), "training": training}
     tagger = Tagger(model)
     tagger.summary = summarise(job, tagger)
@@ -129,6 +132,16 @@ def _method(recipe: str, given: Mapping[str, Any], decided: bool, seed: int) -> 
     return method
 
 
+def _check_labels(labels: list[str]) -> None:
+    if len(labels) > MOST_LABELS:
+        raise LexspanError(
+            f"There are {len(labels):,} labels ({', '.join(labels[:3])}, ...), and the limit is {MOST_LABELS}. "
+            "If they are ids, pass the list as --terms LABEL=FILE."
+        )
+    if broken := [label for label in labels if not label.isprintable()]:
+        raise LexspanError(f"The label {broken[0]!r} holds a character that cannot be shown. Use --rename.")
+
+
 def _check(corpus: Corpus, matcher: Matcher, gold: bool, annotated: bool, unused: Sequence[str]) -> None:
     if len(corpus) < LEAST_WORDS:
         raise LexspanError(
@@ -141,7 +154,8 @@ def _check(corpus: Corpus, matcher: Matcher, gold: bool, annotated: bool, unused
     if not gold and not any(matcher.pipe(corpus.texts)):
         examples = ", ".join(repr(term.text) for term in matcher.terms[:3])
         raise LexspanError(
-            f"No term of the list ({examples}, ...) has a match in the text, so there is nothing to learn. "
+            f"No term of the list ({examples}, ...) has a match in the text"
+            f"{' that is not excluded' * bool(matcher.excluded)}, so there is nothing to learn. "
             "Check that the list was read as you meant, and that the text is about its subject."
         )
 

@@ -166,10 +166,16 @@ def _load(name: str) -> tuple[Any, Any]:
     transformers.logging.disable_progress_bar()
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-        model = transformers.AutoModel.from_pretrained(name, dtype=torch.float32, trust_remote_code=False)
+        model, news = transformers.AutoModel.from_pretrained(
+            name, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+        )
+        if missing := [
+            key for key in news["missing_keys"] if not {"pooler", "decoder"} & set(key.split("."))
+        ]:
+            raise ValueError(f"its weights lack {min(missing)}")
         if tokenizer.backend_tokenizer.get_vocab_size() <= len(tokenizer.all_special_ids):
             raise ValueError("its tokenizer has no vocabulary")
-        return (model.get_encoder() if model.config.is_encoder_decoder else model), tokenizer
+        return (model.get_encoder() if hasattr(model, "decoder") else model), tokenizer
     except Exception as error:  # the hub, the network and each file format raise their own kinds
         cause = str(error).strip().partition("\n")[0]
         advice = (

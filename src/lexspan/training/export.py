@@ -166,9 +166,13 @@ def _check(
     network = BODIES[exported.manifest["network"]["body"]](exported)
     ours, theirs = [], []
     for text, words in zip(corpus.texts, ranges(corpus.documents), strict=True):
-        if len(words) and len(text) <= BLOCK:
-            ours.append(network.read(next(blocks([text])))[0])
-            theirs += [model(*batch.inputs).cpu().numpy() for batch in batches(words)]
+        if len(words):
+            outputs = network.read(next(blocks([text])))[0]
+            # Of a long document, the start: the end of its first window lacks its context.
+            size = min(len(words) if len(text) <= BLOCK else len(outputs) // 2 + 1, _CHECKED_WORDS)
+            ours.append(outputs[:size])
+            parts = batches(words[: size + 1000])
+            theirs.append(np.concatenate([model(*batch.inputs).cpu().numpy() for batch in parts])[:size])
         if sum(map(len, ours)) > _CHECKED_WORDS:
             break
     found, expected = np.concatenate(ours), np.concatenate(theirs)

@@ -4,6 +4,7 @@ import dataclasses
 import hashlib
 import math
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
@@ -15,10 +16,12 @@ from lexspan.errors import LexspanError, Report
 
 
 def documents(source: Any, annotated: bool, report: Report) -> Iterator[Document]:
-    """From a path, or from an iterable of paths, strings, records or documents. A string in one is a text."""
+    """From a path, or from an iterable of paths, strings, records or documents."""
+    if isinstance(source, Mapping) or hasattr(source, "columns"):
+        raise LexspanError(f"A {type(source).__name__} would give its keys. Pass its values or a column.")
     items = [Path(source)] if isinstance(source, str | os.PathLike) else () if source is None else source
-    for number, item in enumerate(items, 1):
-        if isinstance(item, os.PathLike) or (isinstance(item, str) and (annotated or _names_file(item))):
+    for number, item in enumerate(as_paths(items), 1):
+        if isinstance(item, os.PathLike) or (isinstance(item, str) and annotated):
             yield from formats.read(item, annotations=annotated, report=report)
         elif isinstance(item, Document):
             yield item
@@ -28,9 +31,13 @@ def documents(source: Any, annotated: bool, report: Report) -> Iterator[Document
             yield _document(item, annotated, f"{'Annotated document' if annotated else 'Text'} {number}")
 
 
-def _names_file(text: str) -> bool:
-    """Whether a string in a list of texts is plainly a path: a file that exists, with an extension."""
-    return len(text) < 1000 and "." in text and os.path.isfile(text)  # noqa: PTH113 (never raises)
+def as_paths(items: Any) -> Any:
+    """Strings in a list are texts or names, unless at least half of them are the paths of files or folders."""
+    if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
+        return items
+    sample = [item for item in items[:100] if re.search(r"\w[./\\]|[/\\]\w", item[:1000])]
+    found = sum(map(os.path.exists, sample))
+    return list(map(Path, items)) if found and 2 * found >= len(items[:100]) else items
 
 
 def _document(item: Any, annotated: bool, place: str) -> Document:

@@ -10,6 +10,8 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from lexspan.errors import LexspanError
+
 T = TypeVar("T")
 
 WATCHERS: list[Callable[[str, float], object]] = []
@@ -65,7 +67,7 @@ def fit(
     for name, parameter in model.named_parameters():
         if parameter.requires_grad:
             rate = schedule.encoder_rate if "encoder" in name.split(".") else None
-            groups.setdefault(rate or schedule.rate, []).append(parameter)
+            groups.setdefault(schedule.rate if rate is None else rate, []).append(parameter)
     optimizer = torch.optim.AdamW(
         [{"params": group, "lr": rate} for rate, group in groups.items()],
         weight_decay=schedule.decay,
@@ -78,7 +80,9 @@ def fit(
     parameters = [parameter for group in groups.values() for parameter in group]
     for step, batch in enumerate(progress(batches, title), 1):
         model.train()
-        loss(batch).backward()
+        if not (value := loss(batch)).isfinite():
+            raise LexspanError(f"{title} diverged at step {step}. Set a lower rate, or try another encoder.")
+        value.backward()
         nn.utils.clip_grad_norm_(parameters, 1.0, foreach=device().type == "cpu" or None)
         optimizer.step()
         rates.step()

@@ -23,6 +23,8 @@ class Swaps:
         # An inverted name ("Anemia, Aplastic") is not how text is written.
         terms = [term for term in job.matcher.terms if term.text not in seen and ", " not in term.text]
         terms = [terms[at] for at in job.rng.permutation(len(terms))[:MOST_TERMS]]
+        own = job.matcher.hits([term.text for term in terms])  # none if it is excluded, two if ambiguous
+        terms = [term for term, hits in zip(terms, own, strict=True) if hits and len(hits[0].terms) == 1]
         sure = np.flatnonzero(np.nan_to_num(targets.probabilities).max(axis=1) > SURE)
         self._first, self._last = targets.first[sure], targets.last[sure]
         self._labels = targets.probabilities[sure].argmax(axis=1)
