@@ -174,6 +174,8 @@ def test_bad_calls_are_named():
         list(matcher.pipe(["zinc", None]))
     with pytest.raises(LexspanError, match="one string"):
         list(matcher.pipe("zinc"))
+    with pytest.raises(LexspanError, match="would give its keys"):
+        list(matcher.pipe({"id": "zinc"}))
     with pytest.raises(LexspanError, match="one term on each line"):
         Matcher([("zinc " * 1000, "X")])
 

@@ -6,7 +6,7 @@ scripts without spaces split per character. The work is done in NumPy, on many d
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import pairwise
 
@@ -170,6 +170,8 @@ def batches(texts: Iterable[str]) -> Iterator[list[str]]:
     """Group a stream of texts into lists of about one block."""
     if isinstance(texts, str):
         raise LexspanError("pipe() takes many texts, and got one string. Pass [text], or call with the text.")
+    if isinstance(texts, Mapping) or hasattr(texts, "columns"):
+        raise LexspanError(f"A {type(texts).__name__} would give its keys. Pass its values or a column.")
     batch, size = [], 0
     for number, text in enumerate(texts, 1):
         if not isinstance(text, str):

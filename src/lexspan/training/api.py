@@ -135,8 +135,8 @@ def _method(recipe: str, given: Mapping[str, Any], decided: bool, seed: int) -> 
 def _check_labels(labels: list[str]) -> None:
     if len(labels) > MOST_LABELS:
         raise LexspanError(
-            f"There are {len(labels):,} labels ({', '.join(labels[:3])}, ...), and the limit is {MOST_LABELS}. "
-            "If they are ids, pass the list as --terms LABEL=FILE."
+            f"There are {len(labels):,} labels ({', '.join(labels[:3])}, ...), and the limit is "
+            f"{MOST_LABELS}. If they are ids, pass the list as --terms LABEL=FILE."
         )
     if broken := [label for label in labels if not label.isprintable()]:
         raise LexspanError(f"The label {broken[0]!r} holds a character that cannot be shown. Use --rename.")

@@ -32,7 +32,7 @@ def documents(source: Any, annotated: bool, report: Report) -> Iterator[Document
 
 
 def as_paths(items: Any) -> Any:
-    """Strings in a list are texts or names, unless at least half of them are the paths of files or folders."""
+    """Strings in a list are texts or names, unless half or more are the paths of files or folders."""
     if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
         return items
     sample = [item for item in items[:100] if re.search(r"\w[./\\]|[/\\]\w", item[:1000])]

@@ -73,9 +73,9 @@ def align(
 
 
 def is_nested(spans: Sequence[Span]) -> bool:
-    """Whether mentions within mentions are more than a rare slip: one in fifty."""
+    """Whether mentions within mentions are more than a rare slip: one in two hundred."""
     inner, reach = 0, -1
     for _, last in sorted(spans, key=lambda span: (span[0], -span[1])):
         inner += last <= reach
         reach = max(reach, last)
-    return inner > len(spans) / 50
+    return inner > len(spans) / 200
