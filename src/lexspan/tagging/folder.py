@@ -4,6 +4,7 @@ import hashlib
 import re
 import shutil
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ import orjson
 from lexspan import __version__
 from lexspan.errors import LexspanError
 from lexspan.files import StrPath, staged
-from lexspan.terms.term import Term
+from lexspan.terms.term import Term, in_bulk
 
 FORMAT = 1
 MANIFEST = "lexspan.json"
@@ -41,9 +42,12 @@ def pack_terms(terms: list[Term], excluded: list[Term]) -> bytes:
         ) from None
 
 
+@in_bulk()
 def unpack_terms(data: bytes) -> tuple[list[Term], list[Term]]:
     columns = orjson.loads(data)
-    terms = list(map(Term._make, zip(*(columns[name] for name in Term._fields), strict=True)))
+    terms = list(
+        map(partial(tuple.__new__, Term), zip(*(columns[name] for name in Term._fields), strict=True))
+    )
     return terms, [Term(text, "") for text in columns["excluded"]]
 
 

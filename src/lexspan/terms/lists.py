@@ -1,6 +1,5 @@
 """Reading term lists, from files and from Python objects."""
 
-import gc
 import os
 import re
 import unicodedata
@@ -17,7 +16,7 @@ from lexspan.formats import tables
 from lexspan.terms.columns import delimiter_of, table_terms
 from lexspan.terms.layout import ROLES
 from lexspan.terms.request import Request
-from lexspan.terms.term import Term
+from lexspan.terms.term import Term, in_bulk
 from lexspan.terms.vocabularies import is_obo, is_patterns, obo_terms, pattern_terms
 
 TermSource = StrPath | Iterable[Any] | Mapping[str, Any]
@@ -44,13 +43,8 @@ def read_terms(
     request = Request(labelled=labelled, columns=dict(columns or {}), separator=separator, report=report)
     if unknown := request.columns.keys() - ROLES:
         raise LexspanError(f'"{min(unknown)}" is not a role of a column. Use {", ".join(ROLES)}.')
-    collecting = gc.isenabled()
-    gc.disable()  # otherwise a long list is scanned again and again as it grows
-    try:
+    with in_bulk():
         terms = _source(source, request)
-    finally:
-        if collecting:
-            gc.enable()
     for role in request.columns.keys() - request.found:
         raise LexspanError(f'No term list has a column "{request.columns[role]}". Check the spelling.')
     if labelled and not terms:

@@ -1,5 +1,8 @@
 """One line of a term list."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 
@@ -10,3 +13,15 @@ class Term(NamedTuple):
     label: str
     concept: str | None = None
     name: str | None = None
+
+
+@contextmanager
+def in_bulk() -> Iterator[None]:
+    """For making many terms. Otherwise the garbage collector scans the list again and again as it grows."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
