@@ -98,6 +98,13 @@ def test_an_updated_list_applies_at_once(model):
     ]
 
 
+def test_a_name_can_be_excluded_without_retraining(model, tmp_path, capsys):
+    (tmp_path / "no.txt").write_text("aspirin\n", encoding="utf-8")
+    (tmp_path / "in.txt").write_text("Took Aspirin for the fever.", encoding="utf-8")
+    assert main(["tag", str(model), str(tmp_path / "in.txt"), "--exclude", str(tmp_path / "no.txt")]) == 0
+    assert [entity["text"] for entity in json.loads(capsys.readouterr().out)["entities"]] == ["fever"]
+
+
 def test_a_short_form_follows_its_long_form(model):
     tagger = lexspan.load(model, terms=[("dry mouth", "Symptom"), ("MD", "Symptom")])
     entities = tagger(

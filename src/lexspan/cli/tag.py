@@ -13,6 +13,7 @@ from lexspan.tagging.folder import MANIFEST
 def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="the folder that `lexspan train` wrote")
     options.add_terms(parser, "a list to use in place of the model's own")
+    parser.add_argument("--exclude", metavar="FILE", help="a list of more names that are never tagged")
     parser.add_argument(
         "--threshold",
         type=float,
@@ -31,7 +32,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     problems = options.Problems()
     terms = options.terms(args, problems)
-    tagger = lexspan.load(args.model, terms=terms or None, threshold=args.threshold, guess=args.guess_ids)
+    tagger = lexspan.load(args.model, terms or None, args.threshold, args.guess_ids, args.exclude)
     formats.protect([Path(args.model, name) for name in (MANIFEST, *tagger.model.files)], args.out)
 
     def settings() -> object:  # the manifest has the threshold in force, and the files have the terms

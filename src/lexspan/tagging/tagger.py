@@ -78,11 +78,14 @@ class Tagger:
         folder.save(self.model, card(self.model.manifest, self.labels, len(self.terms)), path)
 
 
-def load(path: StrPath, terms: Any = None, threshold: float | None = None, guess: bool = False) -> Tagger:
+def load(
+    path: StrPath, terms: Any = None, threshold: float | None = None, guess: bool = False, exclude: Any = None
+) -> Tagger:
     """Open a model folder.
 
-    `terms` replaces the list that the model was trained with. A higher `threshold` gives fewer and surer
-    mentions. With `guess`, a mention that has no id gets that of the nearest term, marked as guessed.
+    `terms` replaces the list that the model was trained with, and `exclude` adds names that are never tagged.
+    A higher `threshold` gives fewer and surer mentions. With `guess`, a mention that has no id gets that of
+    the nearest term, marked as guessed.
     """
     if threshold is not None and not 0 <= threshold <= 1:
         raise LexspanError(f"The threshold is {threshold}. Give a number from 0 to 1.")
@@ -90,8 +93,11 @@ def load(path: StrPath, terms: Any = None, threshold: float | None = None, guess
     decoder = Decoder(**model.manifest["decoding"])
     if threshold is not None:
         decoder.threshold = float(threshold)
-    if terms is not None:
-        excluded = folder.unpack_terms(model.files["terms.json"])[1]
-        model.files["terms.json"] = folder.pack_terms(read_terms(terms), excluded)
+    if terms is not None or exclude is not None:
+        listed, excluded = folder.unpack_terms(model.files["terms.json"])
+        excluded += [] if exclude is None else read_terms(exclude, labelled=False)
+        model.files["terms.json"] = folder.pack_terms(
+            listed if terms is None else read_terms(terms), excluded
+        )
     model.manifest["decoding"] = dataclasses.asdict(decoder)
     return Tagger(model, guess)
