@@ -9,6 +9,8 @@ from hypothesis import settings
 
 import lexspan
 
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # tiny networks gain nothing from more
+
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)

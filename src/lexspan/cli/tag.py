@@ -13,7 +13,9 @@ from lexspan.tagging.folder import MANIFEST
 def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="the folder that `lexspan train` wrote")
     options.add_terms(parser, "a list to use in place of the model's own")
-    parser.add_argument("--exclude", metavar="FILE", help="a list of more names that are never tagged")
+    parser.add_argument(
+        "--exclude", action="append", type=Path, metavar="FILE", help="names never to tag (repeatable)"
+    )
     parser.add_argument(
         "--threshold",
         type=float,
@@ -33,6 +35,7 @@ def run(args: argparse.Namespace) -> int:
     problems = options.Problems()
     terms = options.terms(args, problems)
     tagger = lexspan.load(args.model, terms or None, args.threshold, args.guess_ids, args.exclude)
+    formats.protect(args.exclude or [], args.out)
     formats.protect([Path(args.model, name) for name in (MANIFEST, *tagger.model.files)], args.out)
 
     def settings() -> object:  # the manifest has the threshold in force, and the files have the terms

@@ -1,7 +1,9 @@
 """`lexspan train`"""
 
 import argparse
+import os
 import sys
+from pathlib import Path
 
 from lexspan import formats
 from lexspan.cli import options
@@ -23,7 +25,9 @@ def arguments(parser: argparse.ArgumentParser) -> None:
             name, action="extend", nargs="+", default=[], metavar="PATH", help=f"{purpose} (repeatable)"
         )
     parser.add_argument("--out", required=True, metavar="MODEL", help="the model folder to write")
-    parser.add_argument("--exclude", metavar="FILE", help="a list of names that are never tagged")
+    parser.add_argument(
+        "--exclude", action="append", type=Path, metavar="FILE", help="names never to tag (repeatable)"
+    )
     parser.add_argument("--decisions", metavar="FILE", help="the answers that `lexspan review` saved")
     parser.add_argument(
         "--encoder",
@@ -54,6 +58,8 @@ def _setting(value: str) -> tuple[str, str]:
 
 
 def run(args: argparse.Namespace) -> int:
+    # Torch's threads otherwise spin while they wait, which slows training manyfold on a busy machine.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     check_target(args.out)  # before minutes of work
     problems = options.Problems()
 
