@@ -137,13 +137,13 @@ class Block(Words):
         self._begins = np.cumsum([0] + [len(part) + 2 for part in parts])
         self._shifts = np.maximum(self._owned - margin, 0) - self._begins[:-1]
         self._margin = margin
-        self.edges: Ints = np.searchsorted(self.starts, self._begins)
+        self.edges: Ints = self.starts.searchsorted(self._begins)
         """The first word of each window, and then the number of words."""
 
     def locate(self, first: Ints, last: Ints) -> tuple[Ints, list[int], list[int], list[int]]:
         """Of spans of words, those that this block answers for: index, document, start and end in it."""
         starts, ends = self.starts[first], self.ends[last]
-        window = np.searchsorted(self._begins, starts, "right") - 1
+        window = self._begins.searchsorted(starts, "right") - 1
         shift, owned = self._shifts[window], self._owned[window]
         inside = ends < self._begins[window + 1]
         starts, ends = starts + shift, ends + shift

@@ -43,7 +43,7 @@ def gaps(words: Words) -> Ints:
     """What lies before each word: nothing (0), space (1), or a line break or the start of the text (2)."""
     found = np.ones(len(words), np.int64)
     found[1:] = words.starts[1:] > words.ends[:-1]
-    after_break = np.searchsorted(words.starts, np.flatnonzero(words.codes == 10))
+    after_break = words.starts.searchsorted(np.flatnonzero(words.codes == 10))
     found[after_break[after_break < len(found)]] = 2
     found[:1] = 2
     return found
@@ -56,13 +56,15 @@ def shapes(cases: Ints, gaps: Ints) -> Ints:
 
 def paragraphs(words: Words) -> np.ndarray:
     """Whether a blank line lies before each word."""
-    breaks = np.searchsorted(words.starts, np.flatnonzero(words.codes == 10))
+    if "\n" not in words.text:
+        return np.zeros(len(words), bool)
+    breaks = words.starts.searchsorted(np.flatnonzero(words.codes == 10))
     return np.bincount(breaks, minlength=len(words) + 1)[:-1] > 1
 
 
 def windows(opens: np.ndarray) -> Ints:
     """(layers, 3 * n): the three words that each convolution reads for a word; n past a passage's edge."""
-    size, passage = len(opens), np.cumsum(opens)
+    size, passage = len(opens), opens.cumsum()
     found = np.full((len(DILATIONS), size, 3), size)
     found[:, :, 1] = np.arange(size)
     for layer, step in zip(found, DILATIONS, strict=True):
@@ -79,7 +81,7 @@ def ngrams(words: list[str]) -> tuple[Ints, Ints]:
     base = np.uint64(0x9E3779B97F4A7C15)
     threes = ((codes[:-3] * base + codes[1:-2]) * base + codes[2:-1]) * base
     hashes = np.stack([threes, (threes + codes[3:]) * base], axis=1)
-    room = np.repeat(np.cumsum(sizes), sizes) - np.arange(len(hashes))
+    room = np.repeat(sizes.cumsum(), sizes) - np.arange(len(hashes))
     buckets = (hashes[room[:, None] >= [3, 4]] >> np.uint64(40)) % np.uint64(NGRAM_BUCKETS)
     return buckets.astype(np.int64), 2 * sizes - 5
 
@@ -112,7 +114,7 @@ class Pieces:
 
 def sentence_edges(words: Words) -> Ints:
     """The first word of each sentence, and then the number of words."""
-    firsts = np.searchsorted(words.starts, [start for start, _ in sentences(words.text)])
+    firsts = words.starts.searchsorted([start for start, _ in sentences(words.text)])
     return np.unique(np.concatenate([[0], firsts, [len(words)]]).astype(np.int64))
 
 
@@ -122,7 +124,7 @@ def passages(sentences: Ints, documents: Ints, sizes: Ints, usual: int, most: in
     A document's sentences are joined while their words' `sizes` sum to `usual` or less. A sentence above
     `most` is cut into even parts.
     """
-    totals, openers = np.concatenate([[0], np.cumsum(sizes)]), set(documents.tolist())
+    totals, openers = np.concatenate([[0], sizes.cumsum()]), set(documents.tolist())
     edges = [0]
     for first, stop in pairwise(np.union1d(sentences, documents).tolist()):
         if first > edges[-1] and (first in openers or totals[stop] - totals[edges[-1]] > usual):

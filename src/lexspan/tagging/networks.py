@@ -33,6 +33,7 @@ def session(graph: bytes) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 3
+    options.enable_mem_pattern = False  # it plans anew for every length of input
     onnxruntime.disable_telemetry_events()
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
@@ -100,7 +101,7 @@ class Student(Network):
         pieces = self.pieces(words)
         flat = np.fromiter(chain.from_iterable(pieces), np.int64)
         counts = np.fromiter(map(len, pieces), np.int64)
-        stops = np.cumsum(counts)
+        stops = counts.cumsum()
         table = self.weights["pieces"][flat] * self.weights["piece_scales"][flat, None]
         trio = np.hstack(
             [table[stops - counts], _means(table, np.arange(len(flat)), counts), table[stops - 1]]
@@ -112,11 +113,21 @@ class Student(Network):
 
 
 def _means(table: np.ndarray, rows: Ints, counts: Ints) -> np.ndarray:
-    """The mean of each run of a table's rows. Runs of one length go together, which beats `reduceat`."""
-    means, firsts = np.empty((len(counts), table.shape[1]), np.float32), np.cumsum(counts) - counts
-    for size in set(counts.tolist()):
-        runs = np.flatnonzero(counts == size)
-        means[runs] = table.take(rows[firsts[runs] + np.arange(size)[:, None]], axis=0).sum(axis=0) / size
+    """The mean of each run of a table's rows, added up in order.
+
+    Runs of one length go together, which beats `reduceat`. A few runs are quicker padded with zeros.
+    """
+    firsts = counts.cumsum() - counts
+    if len(counts) < 32:
+        steps = np.arange(counts.max())[:, None]
+        sums = table.take(rows.take(firsts + steps, mode="clip"), axis=0)
+        sums = (sums * (steps < counts)[..., None]).sum(axis=0)
+    else:
+        sums = np.empty((len(counts), table.shape[1]), np.float32)
+        for size in set(counts.tolist()):
+            runs = np.flatnonzero(counts == size)
+            sums[runs] = table.take(rows[firsts[runs] + np.arange(size)[:, None]], axis=0).sum(axis=0)
+    means: np.ndarray = sums / counts.astype(np.float32)[:, None]
     return means
 
 

@@ -35,10 +35,11 @@ def runs(doubt: np.ndarray, opens: np.ndarray, widest: int) -> Iterator[tuple[In
     onward = np.append(np.where(opens[1:], np.inf, doubt[1:]), np.inf)
     first, total = np.arange(len(doubt)), doubt
     for width in range(widest):
-        first, total = first[kept := total < GATE], total[total < GATE]
-        yield first, kept
-        if not len(first):
+        kept = total < GATE
+        if width and not kept.any():
             return
+        first, total = first[kept], total[kept]
+        yield first, kept
         total = total + onward[first + width]
 
 

@@ -66,11 +66,11 @@ class Tagger:
                     keys = np.append(np.sort(listed_first * len(block) + listed_last), -1)
                     ours = first * len(block) + last
                     wanted |= keys[np.searchsorted(keys[:-1], ours)] == ours
-                likely = np.flatnonzero(wanted)
-                kept, documents, starts, ends = block.locate(first[likely], last[likely])
-                rows = probabilities[likely[kept]].tolist()
-                for document, start, end, row in zip(documents, starts, ends, rows, strict=True):
-                    proposals[document].append((start, end, row))
+                if len(likely := wanted.nonzero()[0]):
+                    kept, documents, starts, ends = block.locate(first[likely], last[likely])
+                    rows = probabilities[likely[kept]].tolist()
+                    for document, start, end, row in zip(documents, starts, ends, rows, strict=True):
+                        proposals[document].append((start, end, row))
         return hits, proposals
 
     def save(self, path: StrPath) -> None:

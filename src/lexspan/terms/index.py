@@ -77,7 +77,7 @@ class Index:
         for at in range(0, len(names), step := BLOCK // 16):
             some = names[at : at + step]
             words = Words("\n".join(some))
-            edges = np.searchsorted(words.starts, np.cumsum([0] + [len(name) + 1 for name in some]))
+            edges = words.starts.searchsorted(np.cumsum([0] + [len(name) + 1 for name in some]))
             worded = np.flatnonzero(np.diff(edges))
             first, last, keyed = edges[worded], edges[worded + 1] - 1, _Keyed(words)
             stems.append(keyed.stem(first, last))
@@ -98,7 +98,8 @@ class Index:
             keyed, first = _Keyed(words), np.arange(len(words))
             # The text may hyphenate what the list writes as one word, so a span always grows over a hyphen.
             hyphen = words.kinds.take(words.starts) == HYPHEN
-            glued = (hyphen != np.roll(hyphen, -1)) | (words.codes.take(words.ends) == 0x200B)
+            glued = words.codes.take(words.ends) == 0x200B
+            glued[:-1] |= hyphen[:-1] != hyphen[1:]
             for width in range(2 * self._widest + 4):
                 last = first + width
                 keys = keyed.stem(first, last)
@@ -110,7 +111,7 @@ class Index:
                 if not len(first):
                     break
         first, last, keys = map(np.concatenate, zip(*found, strict=True))
-        entries = np.searchsorted(self._keys, keys)
+        entries = self._keys.searchsorted(keys)
         order = np.lexsort((-last, first))
         order = order[self._keys.take(entries[order], mode="clip") == keys[order]]
         return first[order], last[order], entries[order]

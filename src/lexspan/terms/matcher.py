@@ -91,6 +91,8 @@ class Matcher:
     def collect(self, block: Block, texts: list[str], found: list[list[Hit]]) -> tuple[Ints, Ints]:
         """Add a block's hits to its documents'. Return the first and last words of all that it tried."""
         first, last, entries = self._index.search(block)
+        if not len(first):
+            return first, last
         kept, documents, starts, ends = block.locate(first, last)
         if len(self._resolved) > _CACHED_PHRASES:
             self._resolved = {}
