@@ -61,9 +61,9 @@ def distil(job: Job, states: np.ndarray, targets: Targets, epochs: int) -> Model
     return export_student(model, body)
 
 
-def fine_tune(job: Job, targets: Targets, epochs: int, rate: float) -> Model:
-    """Fine-tune the encoder under a span head, and export it."""
-    body = teacher.Tuned(job.encoder.copy())
+def fine_tune(job: Job, targets: Targets, depth: float, epochs: int, rate: float) -> Model:
+    """Fine-tune the encoder's lower layers under a span head, and export it."""
+    body = teacher.Tuned(job.encoder.copy(depth))
     model, reader = _span_model(body, job.encoder.size, 128, targets), Reader(job.encoder, job.corpus)
     passages, inside = _lessons(job, reader.passages), targets.of_words(len(job.corpus))
 

@@ -20,4 +20,4 @@ class Settings(default.Settings):
 
 def run(job: Job, settings: Settings) -> tuple[Model, Decoder]:
     _, targets, decoder = default.label(job, settings)
-    return fine_tune(job, targets, settings.epochs, settings.rate), decoder
+    return fine_tune(job, targets, settings.depth, settings.epochs, settings.rate), decoder
