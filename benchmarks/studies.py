@@ -29,7 +29,6 @@ WITHOUT = {
     "doubts": {"doubts.generic": lambda *_: set(), "doubts.unlike": lambda *_: set()},
     "the teacher": {"recipes.default.teach": lambda job, states, targets, epochs: targets},
     "hints": {"steps.HINT_WEIGHT": 0},
-    "swapped terms": {"swaps.RATE": 0},
 }
 STEP_TASKS = ("cdr-core", "cdr-short", "ncbi-open")
 ANNOTATED = (0, 10, 50, 500)

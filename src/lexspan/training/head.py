@@ -49,7 +49,6 @@ class SpanModel(nn.Module):
         first = np.concatenate(by_width)
         last = first + np.repeat(np.arange(len(by_width)), list(map(len, by_width)))
         in_spans = targets.of_spans(batch.words[first], batch.words[last])
-        in_spans[batch.words[last] - batch.words[first] != last - first] = 0  # across a swapped name's edge
         left, right, *wanted = (
             torch.as_tensor(x, device=states.device) for x in (first, last, in_spans, in_words)
         )

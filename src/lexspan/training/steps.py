@@ -14,7 +14,6 @@ from lexspan.training.export import export_student, export_transformer
 from lexspan.training.head import SpanModel
 from lexspan.training.job import Job
 from lexspan.training.loop import Schedule, device, fit, one_thread
-from lexspan.training.swaps import Swaps
 from lexspan.training.targets import Targets
 from lexspan.words import Ints
 
@@ -44,17 +43,17 @@ def teach(job: Job, states: np.ndarray, targets: Targets, epochs: int) -> Target
 @one_thread()
 def distil(job: Job, states: np.ndarray, targets: Targets, epochs: int) -> Model:
     """Train the student and export it. It also learns to predict the encoder's states, as a hint."""
-    swaps, hints = Swaps(job, targets), _components(states)
-    body = student.Student(job.encoder, swaps.corpus)
-    model, inside = _span_model(body, student.SIZE, 32, targets), swaps.targets.of_words(len(swaps.corpus))
+    hints = _components(states)
+    body = student.Student(job.encoder, job.corpus)
+    model, inside = _span_model(body, student.SIZE, 32, targets), targets.of_words(len(job.corpus))
     guess = nn.Linear(student.SIZE, hints.shape[1], device=device())
 
     def loss(passages: list[Ints]) -> Tensor:
-        batch = body.batch(list(map(swaps, passages)))
+        batch = body.batch(passages)
         own, hinted = body(*batch.inputs), np.flatnonzero(batch.words < len(hints))
         misses = guess(own[hinted]) - hints[batch.words[hinted]].to(own)
         hint_loss: Tensor = misses.square().sum() / (len(own) * hints.shape[1])
-        return model.loss(own, batch, swaps.targets, inside) + HINT_WEIGHT * hint_loss
+        return model.loss(own, batch, targets, inside) + HINT_WEIGHT * hint_loss
 
     steps = _steps(job, job.corpus.passages(), epochs)
     fit(nn.ModuleList([model, guess]), steps, loss, Schedule(2e-3, len(steps) // 20), "Training the student")
