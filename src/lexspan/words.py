@@ -166,12 +166,17 @@ def blocks(texts: Sequence[str], margin: int = MARGIN) -> Iterator[Block]:
         yield Block(texts, windows, margin)
 
 
+def refuse_keyed(texts: object) -> None:
+    """Iterating over a dict or a table gives its keys, which would pass for texts."""
+    if isinstance(texts, Mapping) or hasattr(texts, "columns"):
+        raise LexspanError(f"A {type(texts).__name__} would give its keys. Pass its values or a column.")
+
+
 def batches(texts: Iterable[str]) -> Iterator[list[str]]:
     """Group a stream of texts into lists of about one block."""
     if isinstance(texts, str):
         raise LexspanError("pipe() takes many texts, and got one string. Pass [text], or call with the text.")
-    if isinstance(texts, Mapping) or hasattr(texts, "columns"):
-        raise LexspanError(f"A {type(texts).__name__} would give its keys. Pass its values or a column.")
+    refuse_keyed(texts)
     batch, size = [], 0
     for number, text in enumerate(texts, 1):
         if not isinstance(text, str):

@@ -13,12 +13,12 @@ from typing import Any
 from lexspan import formats
 from lexspan.documents import Document, Entity
 from lexspan.errors import LexspanError, Report
+from lexspan.words import refuse_keyed
 
 
 def documents(source: Any, annotated: bool, report: Report) -> Iterator[Document]:
     """From a path, or from an iterable of paths, strings, records or documents."""
-    if isinstance(source, Mapping) or hasattr(source, "columns"):
-        raise LexspanError(f"A {type(source).__name__} would give its keys. Pass its values or a column.")
+    refuse_keyed(source)
     items = [Path(source)] if isinstance(source, str | os.PathLike) else () if source is None else source
     for number, item in enumerate(as_paths(items), 1):
         if isinstance(item, os.PathLike) or (isinstance(item, str) and annotated):

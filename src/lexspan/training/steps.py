@@ -1,6 +1,6 @@
 """The steps of the default and `transformer` recipes that train a network."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -70,9 +70,7 @@ def fine_tune(job: Job, targets: Targets, depth: float, epochs: int, rate: float
         batch = reader.batch(passages)
         return model.loss(body(*batch.inputs), batch, targets, inside)
 
-    steps: list[list[Ints]] = []
-    while (epochs := epochs - 1) >= 0 or len(steps) < LEAST_STEPS // 4:
-        steps += reader.groups(passages, 512, job.rng)
+    steps = _repeated(lambda: reader.groups(passages, 512, job.rng), epochs, LEAST_STEPS // 4)
     fit(model, steps, loss, Schedule(1e-3, len(steps) // 10, encoder_rate=rate), "Fine-tuning")
     return export_transformer(model, body.encoder, reader, "spans", model.weights())
 
@@ -90,10 +88,15 @@ def _lessons(job: Job, passages: Sequence[Ints]) -> list[Ints]:
 
 
 def _steps(job: Job, passages: list[Ints], epochs: int) -> list[list[Ints]]:
-    passages = _lessons(job, passages)
-    steps: list[list[Ints]] = []
-    while (epochs := epochs - 1) >= 0 or len(steps) < LEAST_STEPS:
-        steps += groups(passages, BATCH_WORDS, job.rng)
+    lessons = _lessons(job, passages)
+    return _repeated(lambda: groups(lessons, BATCH_WORDS, job.rng), epochs, LEAST_STEPS)
+
+
+def _repeated(epoch: Callable[[], list[list[Ints]]], epochs: int, least: int) -> list[list[Ints]]:
+    """The steps of so many epochs, and of more until there are at least `least`."""
+    steps = [step for _ in range(epochs) for step in epoch()]
+    while len(steps) < least:
+        steps += epoch()
     return steps
 
 

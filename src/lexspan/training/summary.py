@@ -32,8 +32,9 @@ def summarise(job: Job, tagger: Tagger) -> str:
             if entity.source == "model" and (name := entity.text.lower()) not in known:
                 scores[name, entity.label] += (entity.score or 0) ** 4  # sure before frequent
                 spellings[name] = entity.text
+    ranked = sorted(scores, key=lambda key: -scores[key])
     for label in job.labels:
-        best = [spellings[name] for name, own in sorted(scores, key=lambda key: -scores[key]) if own == label]
+        best = [spellings[name] for name, own in ranked if own == label]
         lines += _line(f"New names, {label}", best)
     return "\n".join(lines)
 
