@@ -3,7 +3,7 @@
     python benchmarks/papers.py DATA [RUN...]        # run what is missing, the main figures first
     python benchmarks/papers.py DATA --report        # the tables and the plot, from what has finished
 
-Each result is kept under --runs, and so is each of DISTANT's span detectors and spy rounds.
+Each result and model is kept under --runs, and so is each of DISTANT's span detectors and spy rounds.
 """
 
 import argparse
@@ -34,10 +34,10 @@ RATIOS, PERCENTILES, LOSSES = (0.1, 0.05, 0.2), (2.5, 1.0, 5.0), ("ce", "lsr", "
 # What changes for a CPU. A new head has few steps in which to learn, so it gets a higher rate.
 SHORT = {"encoder_dropout": False, "head_rate": 1e-3, "held_out": 0.0}
 LENGTHS = {
-    "distant": {"epochs": 4, "classifier_epochs": 1},
-    "crf": {"epochs": 4},
-    "autoner": {"epochs": 3},
-    "bond": {"rounds": 2},
+    "distant": {"epochs": 4, "classifier_epochs": 1, "classifier_depth": 0.5},
+    "crf": {"epochs": 3},
+    "autoner": {"epochs": 2},
+    "bond": {"steps": 450, "period": 150, "rounds": 2},
     "bert-span": {"epochs": 3},
 }
 # The papers' precision, recall and F1, on BC5CDR and NCBI-Disease.
@@ -97,7 +97,8 @@ def score(gold: list[Document], found: list[list[Entity]]) -> dict[str, Any]:
     return evaluate(gold, [Document(d.text, d.id, entities) for d, entities in zip(gold, found, strict=True)])
 
 
-def measure(run: Run, args: argparse.Namespace) -> dict[str, Any]:
+def measure(name: str, args: argparse.Namespace) -> dict[str, Any]:
+    run = RUNS[name]
     learn, gold = TASKS[f"{run.corpus}-gold"].splits(args.data, args.dev)
     learn, gold = learn[:: run.part * args.slice], gold[:: args.slice]
     inputs: dict[str, Any] = {"annotations": learn}
@@ -120,6 +121,7 @@ def measure(run: Run, args: argparse.Namespace) -> dict[str, Any]:
         tagger, result["detector"] = distant_in_stages(inputs, encoder, settings, gold, stages)
     else:
         tagger = lexspan.train(**inputs, recipe=run.recipe, encoder=encoder, settings=settings)
+    tagger.save(args.runs / "models" / name)
     return result | {"summary": tagger.summary} | score(gold, list(tagger.pipe(d.text for d in gold)))
 
 
@@ -257,7 +259,7 @@ def main() -> None:
     for name in [] if args.report else args.names or RUNS:
         if not (saved := args.runs / f"{name}.json").exists():
             began = time.process_time()
-            result = measure(RUNS[name], args)
+            result = measure(name, args)
             with staged(saved) as new:
                 new.write_text(json.dumps(result), encoding="utf-8")
             print(

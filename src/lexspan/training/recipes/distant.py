@@ -29,6 +29,7 @@ class Settings(papers.Settings):
     percentile: float = 2.5
     rounds: int = 3
     classifier_epochs: int = 0
+    classifier_depth: float = 1.0
 
 
 class Spans(NamedTuple):
@@ -141,7 +142,7 @@ class Pipeline(nn.Module):
 
 def _classifier(trainer: Trainer, spans: Spans, classes: Ints, outputs: int, settings: Settings) -> WordModel:
     size, known = trainer.job.encoder.size, classes != UNLABELLED
-    model = trainer.model(papers.perceptron(3 * size, size, outputs, settings.dropout))
+    model = trainer.model(papers.perceptron(3 * size, size, outputs, settings.dropout), settings.classifier_depth)
 
     def loss(batch: Batch) -> Tensor:
         own, logits = _classify(model, batch, spans, known)

@@ -28,7 +28,7 @@ Trained = tuple[Model, Decoder]
 _LIMITS: dict[str, tuple[str, Callable[..., bool]]] = {  # none is below 0 either
     "a number above 0": ("epochs batch rate patience steps period spies rounds", lambda x: x > 0),
     "a number below 1": ("dropout held_out spies confidence smoothing", lambda x: x < 1),
-    "a number from 0 to 1": ("empty", lambda x: x <= 1),
+    "a number from 0 to 1": ("empty classifier_depth", lambda x: x <= 1),
     "a number from 0 to 100": ("percentile", lambda x: x <= 100),
     "ce, lsr or focal": ("loss", lambda x: x in ("ce", "lsr", "focal")),
 }
@@ -132,8 +132,8 @@ class Trainer:
         self.job, self.settings = job, settings
         self.reader = Reader(job.encoder, job.corpus, usual=0)
 
-    def model(self, head: nn.Module) -> WordModel:
-        encoder = self.job.encoder.copy()
+    def model(self, head: nn.Module, depth: float = 1.0) -> WordModel:
+        encoder = self.job.encoder.copy(depth)
         for module in encoder.modules():
             if isinstance(module, nn.Dropout) and not self.settings.encoder_dropout:
                 module.p = 0.0
