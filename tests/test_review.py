@@ -63,6 +63,15 @@ def press(page, key, answers):
     expect(page.locator("#answered")).to_contain_text(f"{answers} answer")
 
 
+def visit(page, name):
+    """A link's view, once it is shown: the click returns while the earlier one is still there."""
+    link = page.get_by_role("navigation").get_by_role("link", name=name)
+    link.click()
+    view = page.locator(f'[data-view="{link.get_attribute("href")[1:]}"]')
+    expect(view).to_be_visible()
+    return view
+
+
 def test_the_whole_loop(folder, encoder, page):
     phrase = page.locator("#phrase bdi")
     with reviewing(folder, EXAMPLES / "notes.jsonl", "--encoder", encoder) as url:
@@ -99,14 +108,15 @@ def test_the_whole_loop(folder, encoder, page):
         press(other, "s", 4)
         press(page, "s", 5)
 
-        page.get_by_role("link", name="Retrain").first.click()
+        visit(page, "Retrain")
         expect(page.locator("#pending")).to_contain_text("3 answers")
         page.get_by_role("button", name="Retrain").click()
-        expect(page.locator("#stage")).to_contain_text("Training", timeout=300_000)
+        expect(page.locator("#running")).to_be_visible()
         assert lexspan.load(folder)("with")  # the earlier model is still whole
+        expect(page.locator("#stage")).to_contain_text("Training", timeout=300_000)
         expect(page.locator("#lost tr").first).to_contain_text("with", ignore_case=True, timeout=300_000)
         expect(page.locator("#pending")).to_contain_text("No new answers")
-        page.get_by_role("link", name="Try it").click()
+        visit(page, "Try it")
         page.fill("#text", f"with {longer}")
         expect(page.locator("#mentions tbody td").first).to_have_text(longer)
     tagger = lexspan.load(folder)
@@ -123,15 +133,14 @@ def test_checks_and_pasted_text_show_markup_as_text(model, tmp_path, page):
         page.goto(url)
         expect(page.locator("#contexts")).to_contain_text(MARKUP)
 
-        page.get_by_role("link", name="Precision").click()
-        gauge = page.locator("section:visible .gauge")
+        gauge = visit(page, "Precision").locator(".gauge")
         expect(gauge).to_contain_text("precision appears")
         for key, reading in (("y", "1 of 1"), ("y", "2 of 2"), ("u", "1 of 1"), ("n", "9% to 91%. 1 of 2")):
             page.keyboard.press(key)
             expect(gauge).to_contain_text(reading)
 
-        page.get_by_role("link", name="Recall").click()
-        passage = page.locator("section:visible .passage")
+        view = visit(page, "Recall")
+        passage, gauge = view.locator(".passage"), view.locator(".gauge")
         expect(passage).to_contain_text("zzz qqq")
         tagged = passage.locator("mark").count()
         passage.locator("mark").first.click()
@@ -140,7 +149,7 @@ def test_checks_and_pasted_text_show_markup_as_text(model, tmp_path, page):
         page.keyboard.press("y")
         expect(gauge).to_contain_text(f"{tagged - 1} of {tagged} found, in 1 passage")
 
-        page.get_by_role("link", name="Try it").click()
+        visit(page, "Try it")
         page.fill("#text", MARKUP)
         expect(page.locator("#mentions tr", has_text="D7")).to_have_text(
             re.compile(r"^Ibuprofen<i>Drug\d\.\d\dlist")
