@@ -2,6 +2,7 @@
 
 import pickle
 import random
+import re
 from itertools import count
 
 import pytest
@@ -31,18 +32,22 @@ def test_a_recipe_learns_its_labels_and_tags_by_its_own_method(recipe, annotated
         {"annotations": annotated} if recipe in ("crf", "bert-span") else {"terms": TERMS, "texts": texts}
     )
     own = {
-        "distant": {"rounds": 2, "classifier_epochs": 3},
+        "distant": {"rounds": 2, "classifier_epochs": 3, "classifier_depth": 0.5},
         "bond": {"rounds": 1, "period": 20},
         "bert-span": {"empty": 1},
     }
     settings = QUICK | own.get(recipe, {})
-    lexspan.train(**inputs, recipe=recipe, encoder=encoder, settings=settings).save(tmp_path / "model")
+    trained = lexspan.train(**inputs, recipe=recipe, encoder=encoder, settings=settings)
+    assert not re.search("New names.*: (.*, )?ibuprofen(,|$)", trained.summary, re.MULTILINE)
+    trained.save(tmp_path / "model")
     tagger = pickle.loads(pickle.dumps(lexspan.load(tmp_path / "model")))
     found = list(tagger.pipe(texts))
     assert evaluate(annotated, map(Document, texts, range(len(texts)), found))["f1"] > 0.9
     assert {entity.source for entities in found for entity in entities} == {"model"}
     assert [tagger(text) for text in texts[:10]] == found[:10]
     assert tagger("") == []
+    without = [[entity for entity in entities if entity.text != "nausea"] for entities in found]
+    assert list(lexspan.load(tmp_path / "model", exclude=["nausea"]).pipe(texts)) == without != found
     assert all(entity.text == "nausea" for entity in tagger("nausea"))
 
     long = "\ufeff" + " ".join(texts).replace(".", ",") * 8  # longer than a block, with no sentence's end
@@ -63,6 +68,16 @@ def test_distant_with_one_label_detects_phrases_and_then_rejects_them(annotated,
     )
     assert {entity.text for entities in tagger.pipe(texts) for entity in entities} == set(TERMS["Drug"])
     assert f"{sum(text.count('nausea') for text in texts)} true negatives" in tagger.summary
+    assert "nausea" not in str(tagger.model.manifest)
+
+
+@pytest.mark.parametrize("recipe", ["distant", "autoner"])
+def test_a_term_that_holds_a_sentence_break_is_named(recipe, annotated, encoder):
+    texts = [document.text for document in annotated] + ["I took St. John's wort."]
+    terms = TERMS | {"Herb": ["St. John's wort"]}
+    settings = QUICK | ({"rounds": 1, "classifier_epochs": 1} if recipe == "distant" else {"epochs": 1})
+    summary = lexspan.train(terms, texts, recipe=recipe, encoder=encoder, settings=settings).summary
+    assert "cannot learn them: St. John's wort\n" in summary
 
 
 def test_the_dictionary_matches_whole_words_in_any_case_and_nothing_else(tmp_path):
@@ -75,6 +90,19 @@ def test_the_dictionary_matches_whole_words_in_any_case_and_nothing_else(tmp_pat
         ("Ulcer pain", "Sign", None),
         ("ULCER", "Disease", "D1"),
     ]
+    entities = lexspan.load(tmp_path / "model", exclude=["was", "pain"])("It was a-t pain")
+    assert [entity.text for entity in entities] == ["a-t"]
+
+
+def test_the_dictionary_reports_the_matches_that_it_makes():
+    terms = [("ulcer", "Disease"), ("cold", "Disease"), ("cold", "Weather")]
+    tagger = lexspan.train(terms, ["Ulcers, ulcers and a cold."], recipe="dictionary")
+    assert tagger.summary.splitlines()[2:] == [
+        "Terms: 3 read, 2 found in the text.",
+        "Most frequent matches: cold (1)",
+        "Listed under several labels, and given the first: cold (Disease, Weather)",
+    ]
+    assert [entity.label for entity in tagger("cold")] == ["Disease"]
 
 
 @pytest.mark.parametrize(

@@ -82,6 +82,7 @@ def test_annotations_teach_nested_long_and_adjacent_mentions(encoder, recipe):
     ]
     records = [annotated(rng.choice(marked).format(*rng.sample(places, 2))) for _ in range(80)]
     records.append({"text": "Then we left.", "entities": [{"start": 4, "end": 5, "label": "Place"}]})
+    records.append({"text": "Then\n\nwe left.", "entities": [{"start": 0, "end": 8, "label": "Place"}]})
     settings = {"epochs": 40, "rate": 3e-3} if recipe == "transformer" else {}
     tagger = lexspan.train(annotations=records, encoder=encoder, recipe=recipe, settings=settings)
     texts = [annotated(one.format("bath", "york"))["text"] for one in marked]
@@ -93,6 +94,7 @@ def test_annotations_teach_nested_long_and_adjacent_mentions(encoder, recipe):
     ]
     assert list(tagger.pipe(texts)) == list(map(tagger, texts))
     assert "Annotated document 81, 4-5 ' ' (Place): not used: it holds no word" in tagger.summary
+    assert "(Place): not used: it crosses a blank line" in tagger.summary
 
 
 def test_annotations_overrule_the_list_and_add_to_it(encoder, notes):

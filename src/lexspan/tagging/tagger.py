@@ -26,9 +26,9 @@ class Tagger:
     def __init__(self, model: folder.Model, guess: bool = False) -> None:
         self.model, self._guess = model, guess
         self.decoder = Decoder(**model.manifest["decoding"])
+        self.terms, excluded = folder.unpack_terms(model.files["terms.json"])
         kind = PlainMatcher if self.decoder.matching == "plain" else Matcher
-        self.matcher = kind.of(*folder.unpack_terms(model.files["terms.json"]))
-        self.terms = self.matcher.terms
+        self.matcher = kind.of([] if self.decoder.matching == "none" else self.terms, excluded)
         self.labels = sorted({*self.decoder.labels, *self.matcher.labels})
         self.summary = ""
         """What training found, if this tagger comes straight from `train`."""
@@ -61,11 +61,10 @@ class Tagger:
             if len(block):
                 first, last, probabilities = self.network(block)
                 wanted = probabilities.sum(axis=1) >= floor
-                if self.decoder.matching != "none":
-                    listed_first, listed_last = self.matcher.collect(block, texts, hits)
-                    keys = np.append(np.sort(listed_first * len(block) + listed_last), -1)
-                    ours = first * len(block) + last
-                    wanted |= keys[np.searchsorted(keys[:-1], ours)] == ours
+                listed_first, listed_last = self.matcher.collect(block, texts, hits)
+                keys = np.append(np.sort(listed_first * len(block) + listed_last), -1)
+                ours = first * len(block) + last
+                wanted |= keys[np.searchsorted(keys[:-1], ours)] == ours
                 if len(likely := wanted.nonzero()[0]):
                     kept, documents, starts, ends = block.locate(first[likely], last[likely])
                     rows = probabilities[likely[kept]].tolist()

@@ -69,7 +69,7 @@ class Matcher:
         """Tag texts lazily: one list of entities for each, in order."""
         for batch in batches(texts):
             for text, hits in zip(batch, self.hits(batch), strict=True):
-                yield _entities(text, hits) if hits else []
+                yield chosen(text, hits) if hits else []
 
     @cached_property
     def ambiguous(self) -> dict[str, list[str]]:
@@ -156,7 +156,8 @@ def _one_concept(terms: list[Term]) -> Term:
     return best[0] if len({term.concept for term in best}) == 1 else Term(best[0].text, best[0].label)
 
 
-def _entities(text: str, hits: list[Hit]) -> list[Entity]:
+def chosen(text: str, hits: list[Hit]) -> list[Entity]:
+    """The hits that stand, and their abbreviations."""
     entities, reach = [], 0
     defined: dict[str, tuple[Entity, bool]] = {}
     for start, end, terms in hits:

@@ -10,9 +10,12 @@ class PlainMatcher(Matcher):
     """Its hits know no plurals, accents or closed-up hyphens, and "WAS" matches "was"."""
 
     def _resolve(self, phrase: str, entry: int) -> tuple[Term, ...] | None:
-        spelled, by_label = _uncased(phrase), dict[str, Term]()
+        spelled, by_label, listed = _uncased(phrase), dict[str, Term](), len(self.terms)
         for number in self._index.names(entry):
-            if _uncased((term := self.terms[number]).text) == spelled:
+            term = self.terms[number] if number < listed else self.excluded[number - listed]
+            if _uncased(term.text) == spelled:
+                if number >= listed:
+                    return ()
                 by_label.setdefault(term.label, term)
         return tuple(by_label.values()) if by_label and not crosses_paragraphs(phrase) else None
 

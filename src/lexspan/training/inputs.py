@@ -6,7 +6,6 @@ import math
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -65,12 +64,10 @@ def _entity(span: Any) -> Entity:
 
 def fingerprint(role: str, source: Any, contents: Iterable[object]) -> dict[str, str]:
     """An input's name, without its folders, and a hash of what was learned from."""
-    items = source if isinstance(source, list | tuple) else [source]
-    paths = [item for item in islice(items, 50) if isinstance(item, os.PathLike)]
-    if (
-        isinstance(source, str) or role != "texts"
-    ):  # a string among texts is a sentence, which must not be kept
-        paths += [Path(item) for item in islice(items, 50) if isinstance(item, str)]
+    items = as_paths(source) if isinstance(source, list | tuple) else [source]
+    # In a list of texts or names, a string is the user's text, which the record must not keep.
+    files = isinstance(source, str) or role in ("terms", "annotations")
+    paths = [one for one in items[:50] if isinstance(one, os.PathLike) or (files and isinstance(one, str))]
     digest = hashlib.sha256()
     for item in contents:
         digest.update(ascii(item).encode())

@@ -1,5 +1,6 @@
 """What a recipe is given."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -62,6 +63,8 @@ def align(
                 cause = "not used: it holds no word"
             elif span[1] - span[0] >= WIDEST:
                 cause = f"not used: it is longer than {WIDEST} words"
+            elif re.search(r"\n\s*\n", corpus.phrase(span)):
+                cause = "not used: it crosses a blank line, where every mention ends"
             elif gold.setdefault(span, label) != label:
                 cause = f"not used: the same words are annotated as {labels[gold[span]]}"
             elif (whole := corpus.phrase(span)) not in text:

@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from lexspan.tagging.tagger import Tagger
+from lexspan.terms.matcher import chosen
+from lexspan.terms.plain import PlainMatcher
 from lexspan.training.job import Job
 
 _SHOWN = 12
@@ -11,20 +13,22 @@ _SHOWN = 12
 
 def summarise(job: Job, tagger: Tagger) -> str:
     texts, terms = list(job.corpus.texts), job.matcher.terms
-    lines = list(job.notes)
+    lines, matched = list(job.notes), Counter[str]()
     if terms:
-        hits = [hit for found in job.matcher.hits(texts) for hit in found if hit.terms]
-        found = {term.text.casefold() for hit in hits for term in hit.terms}
+        matcher = job.matcher if tagger.decoder.matching == "full" else PlainMatcher.of(terms, [])
+        hits = matcher.hits(texts)
+        found = {term.text.casefold() for own in hits for hit in own for term in hit.terms}
         count = sum(term.text.casefold() in found for term in terms)
         lines.append(f"Terms: {len(terms):,} read, {count:,} found in the text.")
-        matched = Counter(entity.text.lower() for entities in job.matcher.pipe(texts) for entity in entities)
-        lines += _line(
+        matched.update(e.text.lower() for own in map(chosen, texts, hits) for e in own if e.source == "list")
+        lines += listing(
             "Most frequent matches", (f"{text} ({count})" for text, count in matched.most_common(_SHOWN))
         )
     ambiguous = [f"{text} ({', '.join(labels)})" for text, labels in job.matcher.ambiguous.items()]
-    lines += _line("Listed under several labels, and left to the context", ambiguous)
-    lines += _line("Listed, but tagged only where the context agrees", tagger.decoder.doubted)
-    known = {job.corpus.phrase(span).lower() for span in job.gold}
+    fate = "given the first" if tagger.decoder.matching == "plain" else "left to the context"
+    lines += listing(f"Listed under several labels, and {fate}", ambiguous)
+    lines += listing("Listed, but tagged only where the context agrees", tagger.decoder.doubted)
+    known = {*matched, *(job.corpus.phrase(span).lower() for span in job.gold)}
     scores: defaultdict[tuple[str, str], float] = defaultdict(float)
     spellings = {}
     for entities in tagger.pipe(texts[job.annotated :]):
@@ -35,11 +39,11 @@ def summarise(job: Job, tagger: Tagger) -> str:
     ranked = sorted(scores, key=lambda key: -scores[key])
     for label in job.labels:
         best = [spellings[name] for name, own in ranked if own == label]
-        lines += _line(f"New names, {label}", best)
+        lines += listing(f"New names, {label}", best)
     return "\n".join(lines)
 
 
-def _line(title: str, items: Iterable[str]) -> list[str]:
+def listing(title: str, items: Iterable[str]) -> list[str]:
     names = [" ".join(item.split()) for item in items]
     more = f" and {len(names) - _SHOWN:,} more" if len(names) > _SHOWN else ""
     return [f"{title}: {', '.join(names[:_SHOWN])}{more}"] if names else []

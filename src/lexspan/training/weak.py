@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lexspan.errors import LexspanError
-from lexspan.terms.matcher import Matcher
+from lexspan.terms.matcher import Matcher, chosen
 from lexspan.terms.term import Term
 from lexspan.training.corpus import Span
 from lexspan.training.job import Job
@@ -42,10 +42,10 @@ def match(job: Job) -> Matches:
     corpus, found, texts = job.corpus, Matches(), list(job.corpus.texts)
     names = _annotated_names(job)
     matcher = Matcher.of(job.matcher.terms + names, job.matcher.excluded) if names else job.matcher
-    for number, (entities, hits) in enumerate(zip(matcher.pipe(texts), matcher.hits(texts), strict=True)):
+    for number, hits in enumerate(matcher.hits(texts)):
         terms = {(start, end): terms for start, end, terms in hits}
         found.excluded.update(corpus.span(number, *offsets) for offsets, own in terms.items() if not own)
-        for entity in entities:
+        for entity in chosen(texts[number], hits):
             span = corpus.span(number, entity.start, entity.end)
             if entity.score != 1:
                 found.ambiguous.add(span)

@@ -67,9 +67,10 @@ class Heads(nn.Module):
 
 
 def run(job: Job, settings: Settings) -> papers.Trained:
-    classes = len(job.labels) + 1
-    gaps, allowed = tie_or_break(papers.matches(job, phrases=True), len(job.corpus), classes)
+    classes, listed = len(job.labels) + 1, papers.matches(job, phrases=True)
+    gaps, allowed = tie_or_break(listed, len(job.corpus), classes)
     trainer, heads = papers.Trainer(job, settings), Heads(job.encoder.size, classes, settings.dropout)
+    trainer.note_cut(listed)
     model = trainer.model(heads)
 
     def loss(batch: Batch) -> Tensor:

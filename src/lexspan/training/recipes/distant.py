@@ -52,7 +52,8 @@ def train_detector(trainer: Trainer) -> WordModel:
     """Learn which words lie in a term or a phrase. Overlapping matches so merge into one run."""
     job, size = trainer.job, trainer.job.encoder.size
     inside = np.zeros((len(job.corpus), 1), np.float32)
-    for first, last in papers.matches(job, phrases=True):
+    trainer.note_cut(listed := papers.matches(job, phrases=True))
+    for first, last in listed:
         inside[first : last + 1] = 1
     model = trainer.model(papers.perceptron(size, size, 1, trainer.settings.dropout))
 
@@ -142,7 +143,9 @@ class Pipeline(nn.Module):
 
 def _classifier(trainer: Trainer, spans: Spans, classes: Ints, outputs: int, settings: Settings) -> WordModel:
     size, known = trainer.job.encoder.size, classes != UNLABELLED
-    model = trainer.model(papers.perceptron(3 * size, size, outputs, settings.dropout), settings.classifier_depth)
+    model = trainer.model(
+        papers.perceptron(3 * size, size, outputs, settings.dropout), settings.classifier_depth
+    )
 
     def loss(batch: Batch) -> Tensor:
         own, logits = _classify(model, batch, spans, known)

@@ -21,6 +21,7 @@ from lexspan.training.encoder import Batch, Encoder, Reader
 from lexspan.training.export import export_transformer
 from lexspan.training.job import Job
 from lexspan.training.loop import Schedule, device, fit
+from lexspan.training.summary import listing
 from lexspan.words import Ints
 
 SCIBERT = "allenai/scibert_scivocab_uncased"
@@ -148,6 +149,13 @@ class Trainer:
         """The sentences that hold one of some words."""
         numbers = np.unique(self.reader.edges.searchsorted(words, "right")) - 1
         return [self.reader.passages[number] for number in numbers]
+
+    def note_cut(self, listed: Mapping[Span, set[int]]) -> None:
+        """Name the terms whose matches lie in two sentences, for a recipe whose mentions lie in one."""
+        edges = self.reader.edges
+        cut = [span for span, own in listed.items() if own and np.ptp(edges.searchsorted(span, "right"))]
+        names = dict.fromkeys(map(self.job.corpus.phrase, cut))
+        self.job.notes += listing("Matched across a sentence break, so this recipe cannot learn them", names)
 
     def tune(
         self,
