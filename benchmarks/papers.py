@@ -177,7 +177,9 @@ def distant_in_stages(
     ]
     seed("classifier")
     model, decoder = distant.finish(trainer, detector, spans, rounds, settings)
-    model.files["terms.json"], model.manifest["decoding"] = pack_terms([], []), dataclasses.asdict(decoder)
+    training = {"recipe": "distant", "encoder": encoder.name, "seed": 0, "settings": changes, "inputs": []}
+    model.files["terms.json"] = pack_terms([], [])
+    model.manifest |= {"decoding": dataclasses.asdict(decoder), "training": training}
     tagger = Tagger(model)
     tagger.summary = "\n".join(job.notes)
     return tagger, detection
