@@ -37,7 +37,7 @@ LENGTHS = {
     "distant": {"epochs": 4, "classifier_epochs": 1, "classifier_depth": 0.5},
     "crf": {"epochs": 3},
     "autoner": {"epochs": 2},
-    "bond": {"steps": 450, "period": 150, "rounds": 2},
+    "bond": {"steps": 300, "period": 100, "rounds": 2},
     "bert-span": {"epochs": 3},
 }
 # The papers' precision, recall and F1, on BC5CDR and NCBI-Disease.
@@ -74,7 +74,7 @@ RUNS = {
     "cdr-distant": Run("cdr", "distant", phrases=True),
     "cdr-crf": Run("cdr", "crf"),
     "ncbi-distant": Run("ncbi", "distant", phrases=True),
-    "living-bert-span": Run("living", "bert-span"),
+    "living-bert-span": Run("living", "bert-span", settings={"empty": 0.25}),
     **{
         f"{corpus}-{recipe}": Run(corpus, recipe, phrases=recipe == "autoner")
         for recipe in ("crf", "autoner", "bond", "default")
