@@ -25,6 +25,7 @@ from lexspan.files import staged
 from lexspan.scoring import evaluate
 from lexspan.tagging.folder import pack_terms
 from lexspan.terms.lists import read_terms
+from lexspan.terms.plain import PlainMatcher
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -34,7 +35,7 @@ RATIOS, PERCENTILES, LOSSES = (0.1, 0.05, 0.2), (2.5, 1.0, 5.0), ("ce", "lsr", "
 # What changes for a CPU. A new head has few steps in which to learn, so it gets a higher rate.
 SHORT = {"encoder_dropout": False, "head_rate": 1e-3, "held_out": 0.0}
 LENGTHS = {
-    "distant": {"epochs": 4, "classifier_epochs": 1, "classifier_depth": 0.5},
+    "distant": {"epochs": 3, "classifier_epochs": 1, "classifier_depth": 0.5},
     "crf": {"epochs": 3},
     "autoner": {"epochs": 2},
     "bond": {"steps": 300, "period": 100, "rounds": 2},
@@ -77,12 +78,13 @@ RUNS = {
     "living-bert-span": Run("living", "bert-span", settings={"empty": 0.25}),
     **{
         f"{corpus}-{recipe}": Run(corpus, recipe, phrases=recipe == "autoner")
-        for recipe in ("crf", "autoner", "bond", "default")
+        for recipe in ("crf", "autoner", "bond", "default", "match")
         for corpus in CORPORA
     },
     **{f"{corpus}-distant-alone": Run(corpus, "distant") for corpus in CORPORA},
-    "names-dictionary": Run("ncbi", "dictionary", synonyms=False),
-    "names-distant": Run("ncbi", "distant", phrases=True, synonyms=False),
+    "ncbi-names": Run("ncbi", "dictionary", synonyms=False),
+    "cdr-distant-plain": Run("cdr", "distant", True, {"plain": True, "epochs": 4}),
+    "ncbi-distant-plain": Run("ncbi", "distant", True, {"plain": True}),
     "living-default": Run("living", "default"),
     **{f"loss-{loss}": Run("living", "bert-span", settings={"loss": loss}, part=4) for loss in LOSSES},
     **{
@@ -108,6 +110,8 @@ def measure(name: str, args: argparse.Namespace) -> dict[str, Any]:
             terms = [term for term in terms if term.label == "Disease"]
             terms += [t for t in read_terms(MEDIC.format(args.data)) if run.synonyms or t.text == t.name]
         inputs = {"terms": terms, "texts": [document.text for document in learn]}
+    if run.recipe == "match":
+        return score(gold, list(lexspan.Matcher(inputs["terms"]).pipe(d.text for d in gold)))
     if run.phrases:
         inputs["phrases"] = read_terms(args.data / "terms/bc5cdr_phrases.txt", labelled=False)
     settings = SHORT | LENGTHS[run.recipe] if run.recipe in LENGTHS and not args.full else {}
@@ -115,9 +119,7 @@ def measure(name: str, args: argparse.Namespace) -> dict[str, Any]:
     encoder = None if args.papers_encoders else MULTILINGUAL if run.corpus == "living" else ENGLISH
     result: dict[str, Any] = {"settings": settings}
     if run.recipe == "distant":
-        stages = (
-            args.runs / f"{run.corpus if run.synonyms else 'names'}-{'phrases' if run.phrases else 'alone'}"
-        )
+        stages = args.runs / ("cdr-distant" if name.startswith("sweep") else name)
         tagger, result["detector"] = distant_in_stages(inputs, encoder, settings, gold, stages)
     else:
         tagger = lexspan.train(**inputs, recipe=run.recipe, encoder=encoder, settings=settings)
@@ -136,7 +138,8 @@ def distant_in_stages(
     from lexspan.training.job import Job
     from lexspan.training.recipes import distant, papers
 
-    settings, matcher = distant.Settings(**changes), lexspan.Matcher(inputs["terms"])
+    settings = distant.Settings(**changes)
+    matcher = (PlainMatcher if settings.plain else lexspan.Matcher)(inputs["terms"])
     encoder, phrases = Encoder(name or distant.ENCODER), inputs.get("phrases", [])
     job = Job(
         Corpus(inputs["texts"]), 0, {}, matcher.labels, matcher, phrases, encoder, np.random.default_rng()
@@ -189,9 +192,9 @@ def report(folder: Path) -> None:
     results = {path.stem: json.loads(path.read_text(encoding="utf-8")) for path in folder.glob("*.json")}
     results |= {f"{c}-detector": results.get(f"{c}-distant", {}).get("detector") for c in CORPORA}
 
-    def cell(scores: dict[str, Any] | None) -> str:
+    def cell(scores: dict[str, Any] | None, absent: str = "not run") -> str:
         rates = (f"{100 * scores[key]:.1f}" for key in ("precision", "recall", "f1")) if scores else ()
-        return " / ".join(rates) or "not run"
+        return " / ".join(rates) or absent
 
     def living(name: str, label: str) -> str:
         scores = results.get(name)
@@ -210,9 +213,13 @@ def report(folder: Path) -> None:
 
     first = {name: f"`{name}`" for name in ("crf", "dictionary", "bond", "autoner")}
     methods("DISTANT's Table 1", first | {"detector": "`distant`, span detection", "distant": "`distant`"})
-    methods("DISTANT's Table 2: no phrases", {"distant-alone": "`distant`", "default": "the default recipe"})
-    rows = [[f"`{name}`", cell(results.get(f"names-{name}"))] for name in ("dictionary", "distant")]
-    table("NCBI-Disease without MEDIC's synonyms", ["method", "NCBI-Disease"], rows)
+    ours = {"match": "`lexspan match`", "default": "the default recipe"}
+    methods("DISTANT's Table 2: no phrases", {"distant-alone": "`distant`"} | ours)
+    plain = {"distant-plain": "`distant`, `plain=true`", "names": "`dictionary`, without MEDIC's synonyms"}
+    rows = [
+        [shown, *(cell(results.get(f"{c}-{name}"), "") for c in CORPORA)] for name, shown in plain.items()
+    ]
+    table("Plain matching", ["method", *CORPORA.values()], rows)
     table(
         "BERT-span's Table 2",
         ["LivingNER", "`bert-span`", "paper", "the default recipe"],

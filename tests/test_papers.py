@@ -123,6 +123,17 @@ def test_a_bad_setting_is_named(recipe, key, value):
         lexspan.train(**inputs, recipe=recipe, settings={key: value})
 
 
-def test_a_list_with_no_plain_match_is_refused(encoder):
-    with pytest.raises(LexspanError, match="word for word"):
-        lexspan.train([("ulcer", "Disease")], ["The ulcers hurt. " * 40], recipe="bond", encoder=encoder)
+@pytest.mark.parametrize(("plain", "found"), [(False, ["Mg", "ulcers"]), (True, ["Mg", "mg"])])
+def test_labels_come_from_the_term_search_or_from_the_papers_plain_match(plain, found, encoder):
+    texts = ["The ulcers hurt.", "I took Mg.", "It is 5 mg a day."] * 30
+    settings = QUICK | {"plain": plain, "rounds": 1}
+    tagger = lexspan.train(
+        {"Name": ["ulcer", "Mg"]}, texts, recipe="bond", encoder=encoder, settings=settings
+    )
+    assert sorted(entity.text for entities in tagger.pipe(texts[:3]) for entity in entities) == found
+
+
+def test_a_list_that_gives_no_label_is_refused(encoder):
+    terms = [("ulcer", "Disease"), ("ulcer", "Sign")]
+    with pytest.raises(LexspanError, match="several labels"):
+        lexspan.train(terms, ["The ulcer hurts. " * 40], recipe="bond", encoder=encoder)

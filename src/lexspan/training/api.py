@@ -16,6 +16,7 @@ from lexspan.tagging.tagger import Tagger
 from lexspan.terms.decisions import Decisions, key
 from lexspan.terms.lists import read_terms
 from lexspan.terms.matcher import Matcher
+from lexspan.terms.plain import PlainMatcher
 from lexspan.training import inputs
 from lexspan.training.corpus import Corpus
 from lexspan.training.recipes import RECIPES
@@ -62,7 +63,8 @@ def train(
     if decisions is not None:
         listed, excluded, decided = Decisions.read(decisions).apply(listed, excluded)
     packed = pack_terms(listed, excluded)
-    matcher, rng = Matcher.of(listed, excluded), np.random.default_rng(seed)
+    kind = PlainMatcher if getattr(chosen, "plain", False) else Matcher
+    matcher, rng = kind.of(listed, excluded), np.random.default_rng(seed)
     annotated = list(inputs.documents(annotations, True, report))
     taught = {document.text for document in annotated}
     unlabelled = (one.text for one in inputs.documents(texts, False, report) if one.text not in taught)

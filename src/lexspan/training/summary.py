@@ -5,7 +5,6 @@ from collections.abc import Iterable
 
 from lexspan.tagging.tagger import Tagger
 from lexspan.terms.matcher import chosen
-from lexspan.terms.plain import PlainMatcher
 from lexspan.training.job import Job
 
 _SHOWN = 12
@@ -15,8 +14,7 @@ def summarise(job: Job, tagger: Tagger) -> str:
     texts, terms = list(job.corpus.texts), job.matcher.terms
     lines, matched = list(job.notes), Counter[str]()
     if terms:
-        matcher = job.matcher if tagger.decoder.matching == "full" else PlainMatcher.of(terms, [])
-        hits = matcher.hits(texts)
+        hits = job.matcher.hits(texts)
         found = {term.text.casefold() for own in hits for hit in own for term in hit.terms}
         count = sum(term.text.casefold() in found for term in terms)
         lines.append(f"Terms: {len(terms):,} read, {count:,} found in the text.")

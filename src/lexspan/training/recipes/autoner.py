@@ -18,7 +18,7 @@ from lexspan.words import Ints
 
 ENCODER = papers.SCIBERT
 USES = {"terms", "texts", "phrases"}
-Settings = papers.Settings
+Settings = papers.ListSettings
 UNKNOWN, BREAK, TIE = -1, 0, 1
 
 

@@ -16,7 +16,7 @@ USES = {"terms", "texts"}
 
 
 @dataclass
-class Settings(papers.Settings):
+class Settings(papers.ListSettings):
     held_out: float = 0.0
     steps: int = 900
     period: int = 450

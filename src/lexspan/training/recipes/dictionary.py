@@ -1,6 +1,7 @@
 """DISTANT's simplest baseline: the list's plain uncased matches. It learns nothing."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from lexspan.tagging.decoding import Decoder
 from lexspan.tagging.folder import Model
@@ -12,7 +13,9 @@ USES = {"terms", "texts"}
 
 @dataclass
 class Settings:
-    """There are none."""
+    """None can be set."""
+
+    plain: ClassVar[bool] = True
 
 
 def run(job: Job, settings: Settings) -> tuple[Model, Decoder]:

@@ -24,7 +24,7 @@ Round = tuple[Ints, np.ndarray]  # which spans were spies, and each span's proba
 
 
 @dataclass
-class Settings(papers.Settings):
+class Settings(papers.ListSettings):
     spies: float = 0.1
     percentile: float = 2.5
     rounds: int = 3

@@ -14,7 +14,6 @@ from lexspan.errors import LexspanError
 from lexspan.tagging.decoding import Decoder
 from lexspan.tagging.folder import Model
 from lexspan.tagging.heads import Weights
-from lexspan.terms.plain import PlainMatcher
 from lexspan.terms.term import Term
 from lexspan.training.corpus import Span
 from lexspan.training.encoder import Batch, Encoder, Reader
@@ -55,19 +54,22 @@ class Settings:
                 raise LexspanError(f'The setting {name} is "{value}". Give {advice}.')
 
 
+@dataclass
+class ListSettings(Settings):
+    plain: bool = False
+    """Whether terms are matched as in the papers, where "Mg" matches "mg", and not by lexspan's rules."""
+
+
 def matches(job: Job, phrases: bool) -> dict[Span, set[int]]:
-    """Every plain match, with its terms' classes, counted from 1. An untyped phrase has none."""
+    """Every match, with its terms' classes, counted from 1. An untyped phrase has none."""
     terms = job.matcher.terms + [Term(phrase.text, "") for phrase in job.phrases if phrases]
     found = {
         job.corpus.span(number, start, end): {job.labels.index(term.label) + 1 for term in own if term.label}
-        for number, hits in enumerate(PlainMatcher.of(terms, []).hits(list(job.corpus.texts)))
+        for number, hits in enumerate(job.matcher.of(terms, []).hits(list(job.corpus.texts)))
         for start, end, own in hits
     }
     if not any(len(classes) == 1 for classes in found.values()):
-        raise LexspanError(
-            "No term with one label stands in the text word for word, which is the only match that this "
-            "recipe knows. Add terms as the text spells them, or use the default recipe."
-        )
+        raise LexspanError("Each term that is in the text has several labels. List some with one label each.")
     return found
 
 
