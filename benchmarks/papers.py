@@ -115,7 +115,7 @@ def measure(name: str, args: argparse.Namespace) -> dict[str, Any]:
     if run.phrases:
         inputs["phrases"] = read_terms(args.data / "terms/bc5cdr_phrases.txt", labelled=False)
     settings = SHORT | LENGTHS[run.recipe] if run.recipe in LENGTHS and not args.full else {}
-    settings |= run.settings
+    settings |= {key: value for key, value in run.settings.items() if not (args.full and key == "epochs")}
     encoder = None if args.papers_encoders else MULTILINGUAL if run.corpus == "living" else ENGLISH
     result: dict[str, Any] = {"settings": settings}
     if run.recipe == "distant":
@@ -231,7 +231,7 @@ def report(folder: Path) -> None:
     rows = [[str(ratio), *map(cell, row.values())] for ratio, row in grid.items()]
     table("DISTANT's Figure 2", ["spy ratio", *(f"percentile {p}" for p in sorted(PERCENTILES))], rows)
     if "cdr-distant" in results:
-        plot(grid, folder / "sweep.svg")
+        plot(grid, folder / "sweep.png")
 
 
 def plot(grid: dict[float, dict[float, Any]], path: Path) -> None:
@@ -244,7 +244,7 @@ def plot(grid: dict[float, dict[float, Any]], path: Path) -> None:
         axes.plot(list(points), list(points.values()), marker="o", label=f"spy ratio {ratio}")
     axes.set(xlabel="threshold (percentile of the spies)", ylabel="F1 on BC5CDR", xticks=PERCENTILES)
     axes.legend()
-    figure.savefig(path)
+    figure.savefig(path, dpi=120)
     print(f"The plot is {path}")
 
 
