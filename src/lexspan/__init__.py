@@ -1,6 +1,7 @@
 """Learn a fast named-entity tagger from a list of names and raw text."""
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
 from lexspan.documents import Document, Entity
@@ -11,6 +12,10 @@ if TYPE_CHECKING:
     from lexspan.tagging.tagger import Tagger, load
     from lexspan.terms.matcher import Matcher
     from lexspan.training.api import train
+
+# ONNX Runtime reports to its maker unless this is set before it is imported. Every process that runs
+# lexspan imports this module first, workers and clusters included.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 __version__ = "0.1.0"
 __all__ = ["Document", "Entity", "LexspanError", "Matcher", "Tagger", "load", "show", "train"]
