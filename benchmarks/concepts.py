@@ -12,9 +12,9 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from lexspan import Entity, Matcher
 from lexspan.formats import read
-from lexspan.terms.abbreviations import definitions
-from lexspan.terms.concepts import Linker
+from lexspan.tagging.enrichers.concepts import Linker
 from lexspan.terms.lists import read_terms
+from lexspan.terms.matching.abbreviations import definitions
 
 
 def names(documents):

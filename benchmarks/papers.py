@@ -22,10 +22,10 @@ from tasks import MEDIC, TASKS
 import lexspan
 from lexspan import Document, Entity, Tagger
 from lexspan.files import staged
+from lexspan.model.folder import pack_terms
 from lexspan.scoring import evaluate
-from lexspan.tagging.folder import pack_terms
 from lexspan.terms.lists import read_terms
-from lexspan.terms.plain import PlainMatcher
+from lexspan.terms.matching.plain import PlainMatcher
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -133,10 +133,10 @@ def distant_in_stages(
     """The steps of the recipe's `run`, each kept on disk; and the detector's score, without labels."""
     import torch
 
-    from lexspan.training.corpus import Corpus
-    from lexspan.training.encoder import Encoder
+    from lexspan.training.data.corpus import Corpus
     from lexspan.training.job import Job
-    from lexspan.training.recipes import distant, papers
+    from lexspan.training.networks.encoder import Encoder
+    from lexspan.training.recipes.papers import common, distant
 
     settings = distant.Settings(**changes)
     matcher = (PlainMatcher if settings.plain else lexspan.Matcher)(inputs["terms"])
@@ -144,7 +144,7 @@ def distant_in_stages(
     job = Job(
         Corpus(inputs["texts"]), 0, {}, matcher.labels, matcher, phrases, encoder, np.random.default_rng()
     )
-    trainer = papers.Trainer(job, settings)
+    trainer = common.Trainer(job, settings)
 
     def seed(stage: str) -> None:  # so that a resumed run gives what an unbroken one does
         job.rng = np.random.default_rng(number := zlib.crc32(stage.encode()))
@@ -163,14 +163,14 @@ def distant_in_stages(
 
     def score_detector() -> dict[str, Any]:
         scored, found = Corpus([document.text for document in gold]), [[] for _ in gold]
-        reading = papers.Trainer(dataclasses.replace(job, corpus=scored), settings)
+        reading = common.Trainer(dataclasses.replace(job, corpus=scored), settings)
         for span in zip(*distant.detect(reading, detector), strict=True):
             document, start, end = scored.offsets(span)
             found[document].append(Entity(start, end, "span"))
         untyped = [Document(d.text, d.id, [Entity(e.start, e.end, "span") for e in d.entities]) for d in gold]
         return score(untyped, found)
 
-    detector = trainer.model(papers.perceptron(encoder.size, encoder.size, 1, 0))
+    detector = trainer.model(common.perceptron(encoder.size, encoder.size, 1, 0))
     detector.load_state_dict(kept("detector", lambda: distant.train_detector(trainer).state_dict()))
     detection = kept("detection", score_detector)
     spans = distant.Spans(*arrays("spans", lambda: distant.vote(job, *distant.detect(trainer, detector))))

@@ -6,11 +6,11 @@ import sys
 from pathlib import Path
 
 from lexspan import formats, report
-from lexspan.cli import options
+from lexspan.cli import options, term_options
 from lexspan.errors import LexspanError
 from lexspan.files import staged
 from lexspan.scoring import compare
-from lexspan.terms.matcher import Matcher
+from lexspan.terms.matching.matcher import Matcher
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,14 +20,14 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("predicted", metavar="PREDICTED", help='the same documents, tagged; "-" reads a pipe')
     parser.add_argument("--json", action="store_true", help="print the scores as JSON, from 0 to 1")
     parser.add_argument("--report", metavar="FILE.html", help="write a page with each error in its context")
-    options.add_terms(parser, "a term list, to give recall on listed and unlisted names apart")
+    term_options.add_terms(parser, "a term list, to give recall on listed and unlisted names apart")
     options.add_reading(parser, annotations=True)
 
 
 def run(args: argparse.Namespace) -> int:
     if args.report and not args.report.lower().endswith((".html", ".htm")):  # so it never replaces data
         raise LexspanError(f"{args.report}: the report is a web page. End its name with .html.")
-    matcher = Matcher(options.terms(args)) if args.terms else None
+    matcher = Matcher(term_options.terms(args)) if args.terms else None
     problems = options.Problems()
     paths = args.gold, args.predicted
     comparison = compare(*(formats.read(path, report=problems, **options.reading(args)) for path in paths))

@@ -5,15 +5,15 @@ from itertools import islice
 from pathlib import Path
 
 from lexspan import formats
-from lexspan.cli import options, runs
+from lexspan.cli import options, runs, term_options
 from lexspan.terms.lists import read_terms
-from lexspan.terms.matcher import Matcher
+from lexspan.terms.matching.matcher import Matcher
 
 SHOWN = 3
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_terms(parser, "the names to find", required=True)
+    term_options.add_terms(parser, "the names to find", required=True)
     parser.add_argument(
         "--exclude", action="append", default=[], metavar="FILE", help="names never to tag (repeatable)"
     )
@@ -24,7 +24,7 @@ def run(args: argparse.Namespace) -> int:
     problems = options.Problems()
     formats.protect(args.exclude, args.out)
     excluded = read_terms(map(Path, args.exclude), labelled=False, report=problems)
-    matcher = Matcher.of(options.terms(args, problems), excluded)
+    matcher = Matcher.of(term_options.terms(args, problems), excluded)
     if ambiguous := matcher.ambiguous:
         examples = [f"{term!r} ({', '.join(labels)})" for term, labels in islice(ambiguous.items(), SHOWN)]
         more = f" and {len(ambiguous) - SHOWN:,} more" if len(ambiguous) > SHOWN else ""

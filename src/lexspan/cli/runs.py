@@ -11,8 +11,8 @@ from typing import Any
 from lexspan import formats
 from lexspan.cli import options
 from lexspan.formats import jsonl
-from lexspan.tagging import batch
-from lexspan.tagging.chunks import Pipe
+from lexspan.runs import batch
+from lexspan.runs.chunks import Pipe
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:

@@ -9,7 +9,7 @@ from lexspan import formats
 from lexspan.cli import options
 from lexspan.display import printable
 from lexspan.errors import LexspanError
-from lexspan.formats.tables import write_rows
+from lexspan.formats.tables.rows import write_rows
 from lexspan.review.phrases import Suggestion, doubtful, suggest
 
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import lexspan
 from lexspan import formats
-from lexspan.cli import options, runs
-from lexspan.tagging.folder import MANIFEST
+from lexspan.cli import options, runs, term_options
+from lexspan.model.folder import MANIFEST
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="the folder that `lexspan train` wrote")
-    options.add_terms(parser, "a list to use in place of the model's own")
+    term_options.add_terms(parser, "a list to use in place of the model's own")
     parser.add_argument(
         "--exclude", action="append", type=Path, metavar="FILE", help="names never to tag (repeatable)"
     )
@@ -33,7 +33,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     problems = options.Problems()
-    terms = options.terms(args, problems)
+    terms = term_options.terms(args, problems)
     tagger = lexspan.load(args.model, terms or None, args.threshold, args.guess_ids, args.exclude)
     formats.protect(args.exclude or [], args.out)
     formats.protect([Path(args.model, name) for name in (MANIFEST, *tagger.model.files)], args.out)

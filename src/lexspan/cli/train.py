@@ -6,17 +6,17 @@ import sys
 from pathlib import Path
 
 from lexspan import formats
-from lexspan.cli import options
+from lexspan.cli import options, term_options
 from lexspan.display import printable
-from lexspan.tagging.folder import check_target
+from lexspan.model.folder import check_target
 from lexspan.training.api import train
-from lexspan.training.inputs import Named
+from lexspan.training.data.sources import Named
 from lexspan.training.recipes import RECIPES
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "example: lexspan train --terms Drug=drugs.txt --text notes/ --out model"
-    options.add_terms(parser, "a list of names")
+    term_options.add_terms(parser, "a list of names")
     for name, purpose in (
         ("--text", "raw text; any annotations in it are ignored"),
         ("--annotations", "annotated documents"),
@@ -71,7 +71,7 @@ def run(args: argparse.Namespace) -> int:
         )
 
     tagger = train(
-        Named(options.terms(args, problems), args.terms) if args.terms else None,
+        Named(term_options.terms(args, problems), args.terms) if args.terms else None,
         read(args.text, annotations=False),
         read(args.annotations, annotations=True),
         exclude=args.exclude,

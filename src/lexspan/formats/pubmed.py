@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from lexspan.documents import Document
-from lexspan.formats import markup
+from lexspan.formats import xml_stream
 from lexspan.formats.source import Source
 
 
 def read(source: Source) -> Iterator[Document]:
-    for article in markup.children(source):
+    for article in xml_stream.children(source):
         if article.tag not in ("PubmedArticle", "PubmedBookArticle"):
             continue
         titles = article.findall(".//ArticleTitle") or article.findall(".//BookTitle")

@@ -9,7 +9,8 @@ from pathlib import Path
 from lexspan.documents import Document
 from lexspan.errors import LexspanError, Report, refuse
 from lexspan.files import StrPath
-from lexspan.formats import livingner, registry
+from lexspan.formats import registry
+from lexspan.formats.annotations import livingner
 from lexspan.formats.source import Source
 
 PROLOG = r"(?s)(<[?!][^<>]*>?[\s\]>]*)*+"

@@ -79,7 +79,7 @@ class Source:
                 return data.decode()
             except UnicodeDecodeError:
                 pass
-        from lexspan.formats.tables import decode
+        from lexspan.formats.tables.rows import decode
 
         return decode(data, str(self))
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lexspan.documents import Document
 from lexspan.errors import Report
-from lexspan.formats import limits
+from lexspan.formats.annotations import fitting
 from lexspan.formats.source import Source
 
 # Windows' forbidden characters and devices, and whatever would hide a file or lead out of the folder
@@ -30,9 +30,9 @@ def save(documents: Iterable[Document], folder: Path, report: Report) -> None:
 
 
 def save_each(documents: Iterable[Document], folder: Path, report: Report) -> Iterator[tuple[Document, Path]]:
-    name = limits.namer(report, "a folder", UNFIT_IN_A_PATH, key=str.casefold)
+    name = fitting.namer(report, "a folder", UNFIT_IN_A_PATH, key=str.casefold)
     for each in documents:
         path = folder / f"{name(each)}.txt"
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(limits.holdable(each, report, "a text file", "\0").encode())
+        path.write_bytes(fitting.holdable(each, report, "a text file", "\0").encode())
         yield each, path

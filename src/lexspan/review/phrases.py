@@ -10,7 +10,7 @@ from lexspan.display import context
 from lexspan.documents import Entity
 from lexspan.tagging.tagger import Tagger
 from lexspan.terms import decisions
-from lexspan.words import batches
+from lexspan.text.words import batches
 
 key = lru_cache(maxsize=2**17)(decisions.key)
 

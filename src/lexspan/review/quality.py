@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from lexspan.documents import Entity
 from lexspan.terms.decisions import Record
-from lexspan.words import sentences
+from lexspan.text.words import sentences
 
 PASSAGE = 300  # characters: sentences are joined until they pass this
 _Z = 1.96

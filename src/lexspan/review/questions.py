@@ -14,14 +14,14 @@ from typing import NamedTuple
 import numpy as np
 
 from lexspan.documents import Entity
+from lexspan.model import features as inputs
+from lexspan.model.networks import Student
 from lexspan.review.phrases import Phrase, Sighting, coverage, key, observe
-from lexspan.tagging import inputs
 from lexspan.tagging.decoding import FLOOR
-from lexspan.tagging.networks import Student
 from lexspan.tagging.tagger import Tagger
 from lexspan.terms.decisions import is_text
 from lexspan.terms.term import Term
-from lexspan.words import words
+from lexspan.text.words import words
 
 CONTEXTS = 5
 MOST_CANDIDATES = 10_000

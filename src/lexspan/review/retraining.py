@@ -14,9 +14,9 @@ from tqdm import tqdm
 import lexspan
 from lexspan.documents import Document
 from lexspan.errors import LexspanError, require
-from lexspan.tagging.folder import Model, unpack_terms
+from lexspan.model.folder import Model, unpack_terms
 from lexspan.terms.decisions import Decisions
-from lexspan.training.inputs import Named
+from lexspan.training.data.sources import Named
 
 
 @dataclass
@@ -103,7 +103,9 @@ def _work(parent: "Connection[Any, Any]") -> None:
     try:
         retraining, model, decisions = parent.recv()
         try:
-            require("lexspan.training.loop", "train").WATCHERS.append(lambda *step: parent.send(step))
+            require("lexspan.training.networks.loop", "train").WATCHERS.append(
+                lambda *step: parent.send(step)
+            )
             parent.send(retraining.train(model, decisions).model)
         except LexspanError as error:
             parent.send(str(error))

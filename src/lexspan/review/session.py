@@ -18,9 +18,9 @@ from lexspan.review.questions import Questions
 from lexspan.review.retraining import Retraining
 from lexspan.tagging.tagger import Tagger, load
 from lexspan.terms.decisions import Decisions, Record, check
-from lexspan.terms.matcher import Matcher
-from lexspan.training.sample import sample
-from lexspan.words import words
+from lexspan.terms.matching.matcher import Matcher
+from lexspan.text.words import words
+from lexspan.training.data.sample import sample
 
 MOST_WORDS = 500_000
 SHOWN_ANSWERS, SHOWN_CHANGES = 8, 40

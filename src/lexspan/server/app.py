@@ -11,8 +11,8 @@ from lexspan import __version__
 from lexspan.documents import Document, Entity
 from lexspan.errors import LexspanError
 from lexspan.formats import jsonl
+from lexspan.runs.chunks import Pipe
 from lexspan.server.guard import Guard, is_loopback
-from lexspan.tagging.chunks import Pipe
 
 MAX_TEXTS = 10_000
 PUBLIC = ("/health", "/docs", "/openapi.json")

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 
 from lexspan.documents import Entity
-from lexspan.terms.abbreviations import definitions, uses
-from lexspan.terms.matcher import Hit, with_abbreviations
+from lexspan.terms.matching.abbreviations import definitions, uses
+from lexspan.terms.matching.matcher import Hit, with_abbreviations
 
 Proposal = tuple[int, int, list[float]]
 """Start, end, and a probability for each label."""

@@ -9,15 +9,15 @@ import numpy as np
 from lexspan.documents import Entity
 from lexspan.errors import LexspanError
 from lexspan.files import StrPath
-from lexspan.tagging import folder
-from lexspan.tagging.card import card
+from lexspan.model import folder
+from lexspan.model.card import card
+from lexspan.model.networks import BODIES
 from lexspan.tagging.decoding import FLOOR, Decoder, Proposal
-from lexspan.tagging.networks import BODIES
-from lexspan.terms.concepts import Linker
+from lexspan.tagging.enrichers.concepts import Linker
 from lexspan.terms.lists import read_terms
-from lexspan.terms.matcher import Hit, Matcher
-from lexspan.terms.plain import PlainMatcher
-from lexspan.words import batches, blocks
+from lexspan.terms.matching.matcher import Hit, Matcher
+from lexspan.terms.matching.plain import PlainMatcher
+from lexspan.text.words import batches, blocks
 
 
 class Tagger:

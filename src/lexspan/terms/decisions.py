@@ -11,8 +11,8 @@ from typing import Any
 
 from lexspan.errors import LexspanError
 from lexspan.files import StrPath, staged
-from lexspan.formats import tables
-from lexspan.terms.spelling import inflects, is_acronym, spelling
+from lexspan.formats.tables import rows
+from lexspan.terms.matching.spelling import inflects, is_acronym, spelling
 from lexspan.terms.term import Term
 
 FORMAT = 1
@@ -65,7 +65,7 @@ class Decisions:
     @classmethod
     def read(cls, path: StrPath) -> "Decisions":
         decisions = cls(id=None)
-        for number, line in enumerate(tables.decode(tables.load(path), str(path)).split("\n"), 1):
+        for number, line in enumerate(rows.decode(rows.load(path), str(path)).split("\n"), 1):
             if not line.strip():
                 continue
             try:

@@ -11,16 +11,16 @@ import numpy as np
 
 from lexspan.errors import LexspanError, Report, refuse, require
 from lexspan.files import StrPath
-from lexspan.tagging.folder import pack_terms
+from lexspan.model.folder import pack_terms
 from lexspan.tagging.tagger import Tagger
 from lexspan.terms.decisions import Decisions, key
 from lexspan.terms.lists import read_terms
-from lexspan.terms.matcher import Matcher
-from lexspan.terms.plain import PlainMatcher
-from lexspan.training import inputs
-from lexspan.training.corpus import Corpus
+from lexspan.terms.matching.matcher import Matcher
+from lexspan.terms.matching.plain import PlainMatcher
+from lexspan.training.data import sources as inputs
+from lexspan.training.data.corpus import Corpus
+from lexspan.training.data.sample import sample
 from lexspan.training.recipes import RECIPES
-from lexspan.training.sample import sample
 
 LEAST_WORDS = 100
 MOST_LABELS = 100
@@ -74,8 +74,8 @@ def train(
 
     import torch
 
-    from lexspan.training.encoder import Encoder
     from lexspan.training.job import Job, align
+    from lexspan.training.networks.encoder import Encoder
     from lexspan.training.summary import summarise
 
     gold, unused = align(corpus, annotated, labels)
@@ -83,7 +83,7 @@ def train(
     if method.ENCODER != "":
         _check_labels(labels)
         _check(corpus, matcher, bool(gold), annotations is not None, unused)
-        language = require("lexspan.training.language", "train")
+        language = require("lexspan.training.data.language", "train")
         name = str(encoder or method.ENCODER or language.default_encoder(corpus))
     with torch.random.fork_rng(range(torch.cuda.device_count())):
         torch.manual_seed(int(seed))

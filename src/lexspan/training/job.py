@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lexspan.documents import Document
-from lexspan.terms.matcher import Matcher
+from lexspan.terms.matching.matcher import Matcher
 from lexspan.terms.term import Term
-from lexspan.training.corpus import Corpus, Span
-from lexspan.training.encoder import Encoder
-from lexspan.training.targets import WIDEST
+from lexspan.training.data.corpus import Corpus, Span
+from lexspan.training.data.targets import WIDEST
+from lexspan.training.networks.encoder import Encoder
 
 
 @dataclass

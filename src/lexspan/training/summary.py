@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from lexspan.tagging.tagger import Tagger
-from lexspan.terms.matcher import chosen
+from lexspan.terms.matching.matcher import chosen
 from lexspan.training.job import Job
 
 _SHOWN = 12

@@ -9,10 +9,10 @@ and "" is for a recipe that learns nothing, and so needs neither an encoder nor 
 RECIPES = {
     "default": "lexspan.training.recipes.default",
     "transformer": "lexspan.training.recipes.transformer",
-    "distant": "lexspan.training.recipes.distant",
-    "bert-span": "lexspan.training.recipes.bert_span",
-    "dictionary": "lexspan.training.recipes.dictionary",
-    "bond": "lexspan.training.recipes.bond",
-    "autoner": "lexspan.training.recipes.autoner",
-    "crf": "lexspan.training.recipes.crf",
+    "distant": "lexspan.training.recipes.papers.distant",
+    "bert-span": "lexspan.training.recipes.papers.bert_span",
+    "dictionary": "lexspan.training.recipes.papers.dictionary",
+    "bond": "lexspan.training.recipes.papers.bond",
+    "autoner": "lexspan.training.recipes.papers.autoner",
+    "crf": "lexspan.training.recipes.papers.crf",
 }

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lexspan.model.folder import Model
 from lexspan.tagging.decoding import Decoder
-from lexspan.tagging.folder import Model
-from lexspan.training import doubts, weak
-from lexspan.training.encoder import read_states
+from lexspan.training.data.targets import Targets
 from lexspan.training.job import Job, is_nested
-from lexspan.training.phrases import score_phrases
-from lexspan.training.steps import distil, teach
-from lexspan.training.targets import Targets
+from lexspan.training.labelling import doubts, weak
+from lexspan.training.labelling.phrases import score_phrases
+from lexspan.training.networks.encoder import read_states
+from lexspan.training.networks.steps import distil, teach
 
 ENCODER = None
 USES = {"terms", "texts", "annotations", "exclude"}

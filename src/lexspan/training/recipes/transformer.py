@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from lexspan.model.folder import Model
 from lexspan.tagging.decoding import Decoder
-from lexspan.tagging.folder import Model
 from lexspan.training.job import Job
+from lexspan.training.networks.steps import fine_tune
 from lexspan.training.recipes import default
-from lexspan.training.steps import fine_tune
 
 ENCODER = None
 USES = default.USES

@@ -1,0 +1,47 @@
+"""PubTator: a title line, an abstract line, then a line for each mention."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from lexspan.documents import Document
+from lexspan.errors import Report
+from lexspan.formats.annotations import fitting
+from lexspan.formats.source import Source
+
+PASSAGE = re.compile(r"([^|\t]*)\|([ta])\|(.*)", re.DOTALL)
+
+
+def read(source: Source) -> Iterator[Document]:
+    document = None
+    for place, line in source.lines():
+        passage, cells = PASSAGE.match(line), line.split("\t")
+        if passage and passage[2] == "t":
+            if document:
+                yield document
+            document = source.document(passage[3], passage[1].strip(), place)
+        elif not line.strip():
+            continue
+        elif not document or (passage[1] if passage else cells[0]).strip() != document.id:
+            source.report(
+                f'{place}: expected "ID|t|title", or a line with the id of the title above. Correct it.'
+            )
+        elif passage:
+            document.text += f" {passage[3]}" if passage[3] else ""
+        elif len(cells) < 4 or not cells[1][:1].isalpha():  # a relation has its type where a mention starts
+            _, start, end, quote, label, concept = (cells + [""] * 5)[:6]
+            source.annotate(document, start, end, label, quote, place, concept.strip())
+    if document:
+        yield document
+
+
+def encode(documents: Iterable[Document], report: Report) -> Iterator[bytes]:
+    name = fitting.namer(report, "PubTator", r"\||^\s|\s$", key=None)
+    for document in documents:
+        id, text = name(document), fitting.holdable(document, report, "PubTator", "\r\n")
+        gap = re.search(r"(?<=[.?!]) (?=.)", text)  # a reader puts this space back
+        title, abstract = (text[: gap.start()], text[gap.end() :]) if gap else (text, "")
+        lines = [f"{id}|t|{title}", f"{id}|a|{abstract}"]
+        for e in document.entities:
+            cells = [id, e.start, e.end, text[e.start : e.end], e.label, e.concept]
+            lines.append("\t".join(map(fitting.cell, cells)))
+        yield ("\n".join(lines) + "\n\n").encode()

@@ -1,0 +1,1 @@
+"""A model: its folder, a word's features, and its networks and heads on ONNX Runtime."""

@@ -1,0 +1,135 @@
+"""What the networks read of a word. Training and tagging share this code, so they cannot drift apart."""
+
+import unicodedata
+from itertools import pairwise
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from lexspan.text.words import Ints, Words, sentences
+
+WORD_CHARACTERS = 48  # a longer word is known by its two ends; its offsets stay whole
+WORD_PIECES = 12
+CASES = 8
+PUNCTUATION = 7  # the last of them
+GAPS = 3
+NGRAM_BUCKETS = 16_384
+DILATIONS = (1, 2, 1)  # of the student's convolutions
+
+
+def clipped(word: str) -> str:
+    half = WORD_CHARACTERS // 2
+    return word[:half] + word[-half:] if len(word) > WORD_CHARACTERS else word
+
+
+def plain(word: str) -> str:
+    """A word in one Unicode form, without invisible characters, and of bounded length."""
+    word = clipped(word)
+    if word.isascii():
+        return word
+    return "".join(filter(str.isprintable, unicodedata.normalize("NFKC", word))) or "\ufffd"
+
+
+def case(word: str) -> int:
+    """A word's shape, below `CASES`."""
+    if word.isalpha():
+        if word.islower():
+            return 0
+        return (1 if len(word) == 1 else 2) if word.isupper() else 3 if word.istitle() else 4
+    return 5 if word.isdigit() else 6 if word.isalnum() else PUNCTUATION
+
+
+def gaps(words: Words) -> Ints:
+    """What lies before each word: nothing (0), space (1), or a line break or the start of the text (2)."""
+    found = np.ones(len(words), np.int64)
+    found[1:] = words.starts[1:] > words.ends[:-1]
+    after_break = words.starts.searchsorted(np.flatnonzero(words.codes == 10))
+    found[after_break[after_break < len(found)]] = 2
+    found[:1] = 2
+    return found
+
+
+def shapes(cases: Ints, gaps: Ints) -> Ints:
+    """Case and gap as one number, below `CASES * GAPS`."""
+    return cases * GAPS + gaps
+
+
+def paragraphs(words: Words) -> np.ndarray:
+    """Whether a blank line lies before each word."""
+    if "\n" not in words.text:
+        return np.zeros(len(words), bool)
+    breaks = words.starts.searchsorted(np.flatnonzero(words.codes == 10))
+    return np.bincount(breaks, minlength=len(words) + 1)[:-1] > 1
+
+
+def windows(opens: np.ndarray) -> Ints:
+    """(layers, 3 * n): the three words that each convolution reads for a word; n past a passage's edge."""
+    size, passage = len(opens), opens.cumsum()
+    found = np.full((len(DILATIONS), size, 3), size)
+    found[:, :, 1] = np.arange(size)
+    for layer, step in zip(found, DILATIONS, strict=True):
+        near = np.flatnonzero(passage[step:] == passage[:-step])
+        layer[near + step, 0], layer[near, 2] = near, near + step
+    return found.reshape(len(DILATIONS), -1)
+
+
+def ngrams(words: list[str]) -> tuple[Ints, Ints]:
+    """The buckets of all words' character 3- and 4-grams, in a row, and how many each word has."""
+    marked = [f"\x02{word.lower()}\x03" for word in words]
+    sizes = np.fromiter(map(len, marked), np.int64, len(marked))
+    codes = np.frombuffer("".join([*marked, "\0\0\0"]).encode("utf-32-le"), "<u4").astype(np.uint64)
+    base = np.uint64(0x9E3779B97F4A7C15)
+    threes = ((codes[:-3] * base + codes[1:-2]) * base + codes[2:-1]) * base
+    hashes = np.stack([threes, (threes + codes[3:]) * base], axis=1)
+    room = np.repeat(sizes.cumsum(), sizes) - np.arange(len(hashes))
+    buckets = (hashes[room[:, None] >= [3, 4]] >> np.uint64(40)) % np.uint64(NGRAM_BUCKETS)
+    return buckets.astype(np.int64), 2 * sizes - 5
+
+
+class Pieces:
+    """An encoder's tokenizer, applied to one word at a time, so that no piece crosses a word's edge."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        tokenizer.no_truncation()
+        tokenizer.no_padding()
+        self.tokenizer = tokenizer
+        framed = tokenizer.encode("a")
+        own = [at for at, special in enumerate(framed.special_tokens_mask) if not special]
+        self.opening, self.closing = framed.ids[: own[0]], framed.ids[own[-1] + 1 :]
+        self._spaces = {tokenizer.token_to_id(mark) for mark in "▁Ġ"}
+        self._unknown = tokenizer.encode(" ?", add_special_tokens=False).ids[-1:]
+
+    def __call__(self, words: list[str]) -> list[list[int]]:
+        """Between one and `WORD_PIECES` pieces for each plain word."""
+        encoded = self.tokenizer.encode(
+            [f" {word}" for word in words], is_pretokenized=True, add_special_tokens=False
+        )
+        found: list[list[int]] = [[] for _ in words]
+        for piece, word in zip(encoded.ids, encoded.word_ids, strict=True):
+            if word is not None and piece not in self._spaces:
+                pieces = found[word]
+                pieces[WORD_PIECES - 1 :] = [piece]  # past the limit, the last piece replaces the one before
+        return [pieces or self._unknown for pieces in found]
+
+
+def sentence_edges(words: Words) -> Ints:
+    """The first word of each sentence, and then the number of words."""
+    firsts = words.starts.searchsorted([start for start, _ in sentences(words.text)])
+    return np.unique(np.concatenate([[0], firsts, [len(words)]]).astype(np.int64))
+
+
+def passages(sentences: Ints, documents: Ints, sizes: Ints, usual: int, most: int) -> Ints:
+    """The edges of what an encoder reads at once, given the edges of sentences and documents.
+
+    A document's sentences are joined while their words' `sizes` sum to `usual` or less. A sentence above
+    `most` is cut into even parts.
+    """
+    totals, openers = np.concatenate([[0], sizes.cumsum()]), set(documents.tolist())
+    edges = [0]
+    for first, stop in pairwise(np.union1d(sentences, documents).tolist()):
+        if first > edges[-1] and (first in openers or totals[stop] - totals[edges[-1]] > usual):
+            edges.append(first)
+        if (size := totals[stop] - totals[first]) > most:
+            parts = -(-size // (most - WORD_PIECES))
+            edges += np.searchsorted(totals, totals[first] + size * np.arange(1, parts) // parts).tolist()
+    return np.unique(np.array([*edges, len(sizes)], np.int64))

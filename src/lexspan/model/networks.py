@@ -1,0 +1,178 @@
+"""The exported networks, on ONNX Runtime. Each turns a block of text into proposals."""
+
+import importlib
+import threading
+from collections.abc import Callable, Mapping
+from itertools import chain, count, pairwise, repeat
+from typing import Any
+
+import numpy as np
+import onnxruntime
+import safetensors.numpy
+from tokenizers import Tokenizer
+
+from lexspan.model import features
+from lexspan.model.folder import Model
+from lexspan.model.spans import Proposals
+from lexspan.text.words import BLOCK, Block, Ints
+
+Head = Callable[[np.ndarray, np.ndarray, Mapping[str, np.ndarray]], Proposals]
+"""Takes the words' outputs, whether no mention may run into each word, and the head's weights."""
+
+HEADS = {
+    "spans": "lexspan.model.spans:propose",
+    "segments": "lexspan.model.heads:segments",
+    "pointers": "lexspan.model.heads:pointers",
+    "tags": "lexspan.model.heads:tags",
+}
+_CACHED_WORDS = 50_000
+
+
+def session(graph: bytes) -> onnxruntime.InferenceSession:
+    """One thread: more documents at once scale better than more threads on one."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 3
+    options.enable_mem_pattern = False  # it plans anew for every length of input
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+class Network:
+    """A body that gives each word some outputs, and a head in NumPy that reads spans from them."""
+
+    def __init__(self, model: Model) -> None:
+        self.settings: dict[str, Any] = model.manifest["network"]
+        self.weights = safetensors.numpy.load(model.files["weights.safetensors"])
+        self.pieces = features.Pieces(Tokenizer.from_buffer(model.files["tokenizer.json"]))
+        self.graph = session(model.files["network.onnx"])
+        module, _, name = HEADS[self.settings["head"]].partition(":")
+        self.head: Head = getattr(importlib.import_module(module), name)
+
+    def __call__(self, block: Block) -> Proposals:
+        outputs, opens = self.read(block)
+        return self.head(outputs, opens | features.paragraphs(block), self.weights)
+
+    def read(self, block: Block) -> tuple[np.ndarray, np.ndarray]:
+        """Each word's outputs, and whether it is a window's first."""
+        opens = np.zeros(len(block) + 1, bool)
+        opens[block.edges] = True
+        return self.outputs(block, features.gaps(block), opens[:-1]), opens[:-1]
+
+    def outputs(self, block: Block, gaps: Ints, opens: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+
+class Student(Network):
+    """Convolutions over word vectors, which are computed once per distinct word and kept."""
+
+    def __init__(self, model: Model) -> None:
+        super().__init__(model)
+        self._word_graph = session(model.files["words.onnx"])
+        self._grams = self.weights["grams"].astype(np.float32)
+        self._rows: dict[str, int] = {}
+        # Room for one more block. Pages that are never written take no memory.
+        self._vectors = np.empty((_CACHED_WORDS + 4 * BLOCK, self._grams.shape[1]), np.float32)
+        self._lock = threading.Lock()
+
+    def outputs(self, block: Block, gaps: Ints, opens: np.ndarray) -> np.ndarray:
+        words = block.strings()
+        if (
+            block.ends - block.starts
+        ).max() > features.WORD_CHARACTERS:  # whole, they would not bound the memory
+            words = list(map(features.clipped, words))
+        with self._lock:
+            rows = np.fromiter(map(self._rows.get, words, repeat(-1)), np.int64, len(words))
+            if len(self._rows) > _CACHED_WORDS:
+                self._rows, rows[:] = {}, -1
+            if unknown := np.flatnonzero(rows < 0).tolist():
+                known, used = self._rows, len(self._rows)
+                new = list(dict.fromkeys(words[at] for at in unknown))
+                self._vectors[used : used + len(new)] = self.word_vectors(list(map(features.plain, new)))
+                known.update(zip(new, count(used), strict=False))
+                rows[unknown] = [known[words[at]] for at in unknown]
+            vectors = self._vectors.take(rows, axis=0)
+        feed = {"vectors": vectors, "gaps": gaps, "windows": features.windows(opens)}
+        found: np.ndarray = self.graph.run(None, feed)[0]
+        return found
+
+    def word_vectors(self, words: list[str]) -> np.ndarray:
+        """(words, size), for plain words."""
+        pieces = self.pieces(words)
+        flat = np.fromiter(chain.from_iterable(pieces), np.int64)
+        counts = np.fromiter(map(len, pieces), np.int64)
+        stops = counts.cumsum()
+        table = self.weights["pieces"][flat] * self.weights["piece_scales"][flat, None]
+        trio = np.hstack(
+            [table[stops - counts], _means(table, np.arange(len(flat)), counts), table[stops - 1]]
+        )
+        cases = np.fromiter(map(features.case, words), np.int64)
+        feed = {"pieces": trio, "grams": _means(self._grams, *features.ngrams(words)), "cases": cases}
+        vectors: np.ndarray = self._word_graph.run(None, feed)[0]
+        return vectors
+
+
+def _means(table: np.ndarray, rows: Ints, counts: Ints) -> np.ndarray:
+    """The mean of each run of a table's rows, added up in order.
+
+    Runs of one length go together, which beats `reduceat`. A few runs are quicker padded with zeros.
+    """
+    firsts = counts.cumsum() - counts
+    if len(counts) < 32:
+        steps = np.arange(counts.max())[:, None]
+        sums = table.take(rows.take(firsts + steps, mode="clip"), axis=0)
+        sums = (sums * (steps < counts)[..., None]).sum(axis=0)
+    else:
+        sums = np.empty((len(counts), table.shape[1]), np.float32)
+        for size in set(counts.tolist()):
+            runs = np.flatnonzero(counts == size)
+            sums[runs] = table.take(rows[firsts[runs] + np.arange(size)[:, None]], axis=0).sum(axis=0)
+    means: np.ndarray = sums / counts.astype(np.float32)[:, None]
+    return means
+
+
+class Transformer(Network):
+    """A fine-tuned encoder. It reads one passage at a time, so no passage's rounding depends on another."""
+
+    def outputs(self, block: Block, gaps: Ints, opens: np.ndarray) -> np.ndarray:
+        numbers: dict[str, int] = {}
+        words = np.array([numbers.setdefault(features.plain(word), len(numbers)) for word in block.strings()])
+        pieces, frame = self.pieces(list(numbers)), self.pieces
+        counts = np.array(list(map(len, pieces)))[words]
+        shapes = features.shapes(np.array(list(map(features.case, numbers)))[words], gaps)
+        edges = features.passages(
+            features.sentence_edges(block), block.edges, counts, *self.settings["passage"]
+        )
+        found = []
+        for first, stop in pairwise(edges.tolist()):
+            row = [
+                *frame.opening,
+                *chain.from_iterable(pieces[word] for word in words[first:stop]),
+                *frame.closing,
+            ]
+            owners = np.repeat(np.arange(stop - first), counts[first:stop])
+            feed = {
+                "pieces": np.array([row], np.int64),
+                "owners": np.pad(
+                    owners, (len(frame.opening), len(frame.closing)), constant_values=stop - first
+                )[None],
+                "counts": counts[first:stop],
+                "shapes": shapes[first:stop],
+            }
+            found.append(
+                self.graph.run(None, {entry.name: feed[entry.name] for entry in self.graph.get_inputs()})[0]
+            )
+        return np.concatenate(found)
+
+
+class Nothing(Network):
+    """The body of a model that is only its list."""
+
+    def __init__(self, model: Model) -> None:
+        pass
+
+    def __call__(self, block: Block) -> Proposals:
+        return Proposals(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros((0, 1), np.float32))
+
+
+BODIES = {"student": Student, "transformer": Transformer, "none": Nothing}

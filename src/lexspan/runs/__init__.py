@@ -1,0 +1,1 @@
+"""Large runs: chunks, workers, resuming and Dask."""

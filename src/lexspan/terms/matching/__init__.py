@@ -1,0 +1,1 @@
+"""Finding a list's terms in text."""

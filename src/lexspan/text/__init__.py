@@ -1,0 +1,1 @@
+"""Words, sentences, paragraphs, and the one rule for "the same name"."""

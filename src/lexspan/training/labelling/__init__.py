@@ -1,0 +1,1 @@
+"""From a list and text to targets."""

@@ -1,0 +1,49 @@
+"""Listed terms that are probably wrong in this text. A raw vocabulary has many, such as "lead"."""
+
+from collections import Counter
+
+import numpy as np
+
+from lexspan.training.job import Job
+from lexspan.training.labelling.phrases import Candidates
+from lexspan.training.labelling.weak import Matches
+
+
+def contradicted(job: Job, matches: Matches) -> set[str]:
+    """Terms that the annotations mostly leave untagged."""
+    labels, inside = set(job.gold.values()), np.zeros(len(job.corpus), bool)
+    for first, last in job.gold:
+        inside[first : last + 1] = True
+    found = set()
+    for term, spans in matches.spans.items():
+        seen = [span for span in spans if span[0] < job.raw_start and matches.labelled.get(span) in labels]
+        longer = [span for span in seen if span not in job.gold and inside[span[0] : span[1] + 1].all()]
+        if len(seen) - len(longer) > max(1, 2 * sum(span in job.gold for span in seen)):
+            found.add(term)
+    return found
+
+
+def generic(job: Job, matches: Matches) -> set[str]:
+    """Words that stand in a hundred and in a twentieth of their label's terms: they name the kind."""
+    sizes, counts = Counter(term.label for term in job.matcher.terms), Counter[tuple[str, str]]()
+    alone = {_stem(term) for term in matches.spans}
+    for text, label, *_ in job.matcher.terms:
+        counts.update((word, label) for word in map(_stem, text.split()) if word in alone)
+    kinds = {word for (word, label), count in counts.items() if count > max(100, sizes[label] / 20)}
+    found = {term for term in matches.spans if _stem(term) in kinds}
+    return found if len(found) < len(matches.spans) else set()
+
+
+def unlike(job: Job, matches: Matches, candidates: Candidates) -> set[str]:
+    """Terms that are used like none of the others, in a list that was not written for this text."""
+    if len(job.matcher.terms) < max(1000, 5 * len(matches.spans)):
+        return set()
+    spans = zip(candidates.first.tolist(), candidates.last.tolist(), strict=True)
+    likeness = dict(zip(spans, candidates.likeness, strict=True))
+    means = {term: np.mean([likeness[span] for span in own]) for term, own in matches.spans.items()}
+    least = np.median(list(means.values())) / 12
+    return {term for term, mean in means.items() if mean < least and len(matches.spans[term]) > 2}
+
+
+def _stem(word: str) -> str:
+    return word.casefold().removesuffix(",").removesuffix("s")

@@ -1,0 +1,1 @@
+"""DISTANT, BERT-span and the baselines of their papers."""

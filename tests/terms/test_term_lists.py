@@ -1,0 +1,280 @@
+import argparse
+import gc
+import gzip
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lexspan import LexspanError
+from lexspan.cli import term_options
+from lexspan.formats.tables.rows import write_rows
+from lexspan.terms.lists import read_terms
+from lexspan.terms.term import Term
+
+PAIRS = [Term("aspirin", "Drug"), Term("NA", "Drug"), Term("007", "Drug"), Term("café fever", "Disease")]
+BODY = "aspirin,Drug\nNA,Drug\n007,Drug\ncafé fever,Disease\n"
+
+
+@pytest.fixture(autouse=True)
+def in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def saved(text, name="terms.csv"):
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).write_bytes(gzip.compress(text.encode()) if name.endswith(".gz") else text.encode())
+    return name
+
+
+@pytest.mark.parametrize("name", ["terms.csv", "terms.tsv.gz"])
+@pytest.mark.parametrize("delimiter", ",;\t")
+@pytest.mark.parametrize(
+    "text",
+    [
+        BODY,
+        "term,label\n" + BODY,
+        "\ufeff TERM , Label \r\n" + BODY.replace("\n", " \r\n"),
+        "Our terms,\nExported by,Accounts\n,\nName,Type\n\n" + BODY + ",\n",
+        "# made in May, by hand\nText,Category\n" + BODY + "# the end\n",
+        "Medicine,Entity type\n" + BODY,
+        "term,label\n" + BODY.replace("007,Drug\n", "term,label\n007,drug\n"),
+        ",term,label,notes\n" + "".join(f"{n},{line},\n" for n, line in enumerate(BODY.splitlines())),
+        "Drug,aspirin\nDrug,NA\nDrug,007\nDisease,café fever",
+        "```csv\nterm,label\n" + BODY.replace("NA", "NA\0") + "```\n",
+    ],
+)
+def test_untidy_tables_give_the_clean_result(text, delimiter, name):
+    assert read_terms(saved(text.replace(",", delimiter), name)) == PAIRS
+
+
+@pytest.mark.parametrize("name", ["a.xlsx", "a.parquet", "a.csv"])
+def test_suggestions_go_straight_in(name):
+    terms = [*PAIRS, Term("-ol", "Drug")]
+    write_rows(
+        name, ["term", "label", "count", "score", "example"], [(*t[:2], 3, 0.9, "a; b") for t in terms]
+    )
+    assert read_terms(name) == read_terms(name, labelled=False) == terms
+
+
+@pytest.mark.parametrize(
+    ("name", "names"),
+    [
+        ("a.txt", ["1,2-dichloroethane", "Anemia, Hemolytic", '5" pipe', "#MeToo", "name", "null"]),
+        ("a.txt", ["Smith, John", "Smith, Jane"]),
+        ("a.txt", ["word", "text"]),
+        ("a.txt", ["PAR1"]),
+        ("a.csv", ["1,2-dichloroethane", "1,3-butadiene"]),
+        ("a.csv", ["Anemia, Hemolytic", "Anemia, Aplastic", "fever"]),
+        ("a.csv", ["long term", "the", "name"]),
+    ],
+)
+def test_one_term_a_line(name, names):
+    assert read_terms("X=" + saved("\n".join(names), name)) == [Term(text, "X") for text in names]
+    assert read_terms(name, labelled=False) == [Term(text, "") for text in names]
+
+
+@pytest.mark.parametrize("top", ["term", "Drug name", "Drug", "Our list for May\n\nName"])
+def test_a_single_column_may_have_a_header(top):
+    assert [t.text for t in read_terms("Drug=" + saved(f"{top}\n1,2-DMH\n1,3-DMH\n"))] == [
+        "1,2-DMH",
+        "1,3-DMH",
+    ]
+
+
+def test_a_label_has_one_spelling():
+    terms = read_terms(saved("term,label\na,síntoma\nb,Si\u0301ntoma\nc,Si\u0301ntoma\nd,Síntoma\n"))
+    assert [term.label for term in terms] == ["Síntoma"] * 4
+
+
+def test_terms_that_look_like_headers_are_kept():
+    text = "Morse code,Thing\nradio,Thing\nname,Type\nBo,NAME\nAl,NAME\n"
+    assert [term.text for term in read_terms(saved(text))] == ["Morse code", "radio", "name", "Bo", "Al"]
+    assert read_terms(saved("term,label\nterm,label word\n")) == [Term("term", "label word")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,name,synonyms\nD1,Aspirin,ASA | Aspirin\n",
+        "DrugName,DrugID,ParentIDs,Aliases\nAspirin,D1,D0,ASA;\n",
+        "Code,Common name,Name,Synonym 1,Synonym 2\nD1,Aspirin,aspirin,,ASA\n",
+        "ID,Label,Synonyms\nD1,Aspirin,ASA\n",
+        "term,concept\nAspirin,D1\nASA,D1\n",
+        "term,id,preferred name\nAspirin,D1,Aspirin\nASA,D1,Aspirin\n",
+        "D1\tAspirin\nD1\tASA\n",
+        "format-version: 1.2\r\n\r\n[Term]\r\nid: D1 ! a note\r\nname: Aspirin\r\n"
+        'synonym: "ASA" EXACT [x:y]\r\nsynonym: "painkiller" BROAD []\r\n\r\n'
+        "[Term]\r\nid: D2\r\nname: old\r\nis_obsolete: true\r\n\r\n[Typedef]\r\nid: is_a\r\nname: is a\r\n",
+    ],
+)
+def test_synonyms_share_the_id_and_the_preferred_name(text):
+    assert read_terms("Drug=" + saved(text)) == [Term(t, "Drug", "D1", "Aspirin") for t in ("Aspirin", "ASA")]
+
+
+@pytest.mark.parametrize(
+    ("source", "text", "message"),
+    [
+        ("terms.csv", "", "terms.csv: the term list is empty"),
+        ("terms.csv", "term,label\n\n", "terms.csv: the term list is empty"),
+        ("terms.csv", "term,label\na,X\nb,\n", 'line 3: no label for "b"'),
+        ("terms.csv", "1,2-DMH\n1,3-DMH\n", 'line 1: no label for "1,2-DMH"'),
+        ("terms.csv", "a,D1\nb,D2\nc,D3\n", 'line 1: no label for "a"'),
+        ("terms.csv", "term,label\n1,2-DMH,X\n", "line 2: this row has more cells"),
+        ("terms.csv", "nombre,tipo\na,X\nb,X\nc,X\n", '"nombre" may be a header'),
+        ("terms.csv", "".join(f"a {n},b {n}\n" for n in range(20)), "neither column looks like labels"),
+        ("X=terms.csv", "name,mesh_id,omim_id\na,1,2\n", 'the id may be in "mesh_id" or "omim_id"'),
+        ("X=terms.csv", 'name,synonyms\na,"b, c"\n', "--synonym-separator"),
+        ("terms.csv", '{"label": "X", "pattern": "a"}\n{"label"\n', "line 2: not valid JSON"),
+        ("X=terms.csv", '<?xml version="1.0"?>\n<rdf:RDF/>', "OWL"),
+        ("X=absent.csv", "", "^absent.csv: cannot be read"),
+        (r"C:\lists\a=b.csv", "", r"^C:\\lists\\a=b.csv: cannot be read"),
+        ([], "", "empty"),
+        ([("a", "")], "", 'no label for "a"'),
+        ([("a", "X"), (float("nan"), "X")], "", "Term 2 is"),
+    ],
+)
+def test_what_is_unclear_gets_a_message(source, text, message):
+    saved(text)
+    with pytest.raises(LexspanError, match=message):
+        read_terms(source)
+    assert gc.isenabled()
+
+
+def test_options_name_the_columns():
+    def given_options(*words):
+        term_options.add_terms(parser := argparse.ArgumentParser(), "terms")
+        return term_options.terms(parser.parse_args(words))
+
+    saved('Nombre,Tipo,Clave,Otros\nfiebre,Mal,7,"pirexia, calentura"\n')
+    words = ["--terms", "terms.csv", "--terms", "X=" + saved("other", "b.txt"), "--synonym-separator", ","]
+    words += [f"--term-column={column}" for column in ("nombre", "label=Tipo", "id=3", "synonyms=Otros")]
+    expected = [Term(text, "Mal", "7", "fiebre") for text in ("fiebre", "pirexia", "calentura")]
+    assert given_options(*words) == [*expected, Term("other", "X")]
+    assert given_options() == []
+    with pytest.raises(LexspanError, match='column "Nope"'):
+        given_options("--terms", saved(BODY), "--term-column", "id=Nope")
+
+
+def test_patterns_that_are_not_phrases_are_reported():
+    lines = [
+        "// exported",
+        '{"label": "B", "pattern": [{"LOWER": "land"}, {"lower": "\'s"}, {"ORTH": "End"}], "id": 4}',
+        '{"label": "B", "pattern": [{"LOWER": "a", "OP": "?"}]}',
+        '{"label": "B", "pattern": [{"TEXT": {"REGEX": "a+"}}]}',
+        '{"label": "B", "pattern": [{"LEMMA": "be"}]}',
+        '{"label": "B", "pattern": "H&M"}',
+    ]
+    problems = []
+    terms = read_terms(saved("\r".join(lines), "a.jsonl"), report=problems.append)
+    assert terms == [Term("land's End", "B", "4"), Term("H&M", "B")]
+    assert [problem.split(":")[0] for problem in problems] == [f"a.jsonl, line {n}" for n in (3, 4, 5)]
+    with pytest.raises(LexspanError, match="not a literal phrase"):
+        read_terms("a.jsonl")
+
+
+def test_folders_paths_and_python_objects():
+    saved("aspirin\nNA\n007\n", "a=b/Drug.txt.gz"), saved("café fever", "a=b/Disease.txt")
+    saved("About these lists", "a=b/README.md"), saved("junk", "a=b/.DS_Store")
+    assert sorted(read_terms("a=b")) == sorted(PAIRS)
+    assert read_terms(["Drug=a=b/Drug.txt.gz", ["café fever", "Disease"]]) == PAIRS
+    assert read_terms({"Drug": Path("a=b/Drug.txt.gz"), "Disease": [" café fever ", ""]}) == PAIRS
+    assert read_terms(iter([("a", "X", 7), ("b", "X", "D", "B")])) == [
+        ("a", "X", "7", None),
+        ("b", "X", "D", "B"),
+    ]
+    assert read_terms(["a=b", "the"], labelled=False) == [Term("a=b", ""), Term("the", "")]
+    assert read_terms(saved(""), labelled=False) == []
+
+
+@given(st.lists(st.text("ab,;|\"'=-é一 1", min_size=1).map(str.strip).filter(bool), min_size=1, max_size=8))
+def test_any_written_list_reads_back(tmp_path_factory, names):
+    path = tmp_path_factory.getbasetemp() / "any.csv"
+    write_rows(path, ["term", "label"], [(name, "X") for name in names])
+    assert read_terms(path) == [Term(name, "X") for name in names]
+
+
+@pytest.mark.parametrize(
+    ("label", "path", "names", "concepts"),
+    [
+        ("", "terms/bc5cdr_core.tsv", 2482, 0),
+        ("X=", "terms/bc5cdr_phrases.txt", 6877, 0),
+        ("X=", "medic", 77_817, 11_865),
+        ("X=", "terms/mesh_chemicals.tsv", 30_089, 3955),
+        ("X=", "terms/drugbank_vocabulary.csv", 36_840, 13_475),
+        ("X=", "formats/obo/taxrank.obo", 69, 61),
+        ("", "formats/spacy_patterns", 309, 0),
+        ("", "reddit_drugs/drugs_patterns.jsonl", 118, 0),
+        ("", "zh_ecommerce/dict", 924, 0),
+    ],
+)
+def test_public_lists(shared, label, path, names, concepts):
+    terms = read_terms(f"{label}{shared / 'data' / path}")
+    assert (len({t.text for t in terms}), len({t.concept for t in terms} - {None})) == (names, concepts)
+
+
+def test_a_cell_that_says_it_is_empty_gives_no_id_name_or_synonym():
+    text = (
+        "term,id,preferred name,synonyms\naspirin,NA,NA,NULL\ncodeine,NA,-,NULL\nNA,D1,N/A,-\nnorad,D2,,NA\n"
+    )
+    assert read_terms("Drug=" + saved(text)) == [
+        Term("aspirin", "Drug", None, "aspirin"),
+        Term("codeine", "Drug", None, "codeine"),
+        Term("NA", "Drug", "D1", "NA"),
+        Term("norad", "Drug", "D2", "norad"),
+        Term("NA", "Drug", "D2", "norad"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        ("Drug=a.txt", "- aspirin\r\n\r\n- codeine\r\n"),
+        ("Drug=a.txt", "1. aspirin\n2) codeine"),
+        ("Drug=pandas.csv", ",0\n0,aspirin\n1,codeine\n"),
+        ("Drug=r.csv", '"","x"\n"1","aspirin"\n"2","codeine"\n'),
+        ("a.txt", "aspirin,Drug\ncodeine,Drug\n"),
+    ],
+)
+def test_bullets_and_row_numbers_are_no_part_of_a_list(source):
+    saved(source[1], source[0].removeprefix("Drug="))
+    assert read_terms(source[0]) == [Term("aspirin", "Drug"), Term("codeine", "Drug")]
+
+
+@pytest.mark.parametrize(
+    ("label", "text", "message"),
+    [
+        ("Drug=", "aspirin, ibuprofen, codeine, tramadol\n", "on one line"),
+        ("Drug=", "drug,count\naspirin,3\ncodeine,3\ntramadol,4\n", '"drug" or "count"'),
+        (
+            "Drug=",
+            "Brand,Generic\nAdvil,ibuprofen\nMotrin,ibuprofen\nTylenol,paracetamol\n",
+            "neither column",
+        ),
+        ("", "Drug,Symptom\naspirin,fever\ncodeine,rash\ntramadol,cough\n", "neither column"),
+    ],
+)
+def test_a_layout_that_would_lose_or_invent_names_is_refused(label, text, message):
+    with pytest.raises(LexspanError, match=message):
+        read_terms(label + saved(text))
+
+
+def test_tables_in_python():
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.DataFrame({"term": ["aspirin", "NA"], "label": "Drug", "id": [7, None]})
+    for source in (
+        frame,
+        frame.convert_dtypes(),
+        frame.to_dict("records"),
+        frame.to_dict("list"),
+        frame.values,
+    ):
+        assert [term[:3] for term in read_terms(source)] == [("aspirin", "Drug", "7"), ("NA", "Drug", None)]
+    assert read_terms({"Drug": pandas.Series(["aspirin", None])}) == [Term("aspirin", "Drug")]
+
+
+@pytest.mark.parametrize("source", [None, ["aspirin"], {"aspirin": "Drug"}])
+def test_objects_of_another_shape_get_the_right_one(source):
+    with pytest.raises(LexspanError, match=r"\(term, label\) pairs"):
+        read_terms(source)
