@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 
 from lexspan.documents import Entity
-from lexspan.terms.matching.abbreviations import definitions, uses
-from lexspan.terms.matching.matcher import Hit, with_abbreviations
+from lexspan.tagging.enrichers.abbreviations import definitions, uses, with_abbreviations
+from lexspan.terms.matching.finder import Hit
 
 Proposal = tuple[int, int, list[float]]
 """Start, end, and a probability for each label."""

@@ -15,8 +15,8 @@ from lexspan.model.networks import BODIES
 from lexspan.tagging.decoding import FLOOR, Decoder, Proposal
 from lexspan.tagging.enrichers.concepts import Linker
 from lexspan.terms.lists import read_terms
-from lexspan.terms.matching.matcher import Hit, Matcher
-from lexspan.terms.matching.plain import PlainMatcher
+from lexspan.terms.matching.finder import Finder, Hit
+from lexspan.terms.matching.plain import PlainFinder
 from lexspan.text.words import batches, blocks
 
 
@@ -27,9 +27,9 @@ class Tagger:
         self.model, self._guess = model, guess
         self.decoder = Decoder(**model.manifest["decoding"])
         self.terms, excluded = folder.unpack_terms(model.files["terms.json"])
-        kind = PlainMatcher if self.decoder.matching == "plain" else Matcher
-        self.matcher = kind.of([] if self.decoder.matching == "none" else self.terms, excluded)
-        self.labels = sorted({*self.decoder.labels, *self.matcher.labels})
+        kind = PlainFinder if self.decoder.matching == "plain" else Finder
+        self.finder = kind([] if self.decoder.matching == "none" else self.terms, excluded)
+        self.labels = sorted({*self.decoder.labels, *self.finder.labels})
         self.summary = ""
         """What training found, if this tagger comes straight from `train`."""
         self.network = BODIES[model.manifest["network"]["body"]](model)
@@ -57,11 +57,11 @@ class Tagger:
         """For each text, the list's hits, and the network's proposals that reach a floor or are hits."""
         hits: list[list[Hit]] = [[] for _ in texts]
         proposals: list[list[Proposal]] = [[] for _ in texts]
-        for block in blocks(texts, self.matcher.margin):
+        for block in blocks(texts, self.finder.margin):
             if len(block):
                 first, last, probabilities = self.network(block)
                 wanted = probabilities.sum(axis=1) >= floor
-                listed_first, listed_last = self.matcher.collect(block, texts, hits)
+                listed_first, listed_last = self.finder.collect(block, texts, hits)
                 keys = np.append(np.sort(listed_first * len(block) + listed_last), -1)
                 ours = first * len(block) + last
                 wanted |= keys[np.searchsorted(keys[:-1], ours)] == ours

@@ -1,12 +1,14 @@
 """The papers' dictionary match: the same words, in any case, and nothing more."""
 
-from lexspan.terms.matching.matcher import Matcher
+from typing import Any
+
+from lexspan.terms.matching.finder import Finder
 from lexspan.terms.matching.spelling import crosses_paragraphs
 from lexspan.terms.term import Term
 from lexspan.text.words import Words
 
 
-class PlainMatcher(Matcher):
+class PlainFinder(Finder):
     """Its hits know no plurals, accents or closed-up hyphens, and "WAS" matches "was"."""
 
     def _resolve(self, phrase: str, entry: int) -> tuple[Term, ...] | None:
@@ -22,3 +24,12 @@ class PlainMatcher(Matcher):
 
 def _uncased(phrase: str) -> list[str]:
     return [word.casefold() for word in Words(phrase).strings()]
+
+
+def __getattr__(name: str) -> Any:
+    """`PlainMatcher` lives in `lexspan.tagging.matcher`."""
+    if name != "PlainMatcher":
+        raise AttributeError(name)
+    from lexspan.tagging.matcher import PlainMatcher
+
+    return PlainMatcher
