@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from itertools import chain, islice, zip_longest
 from pathlib import Path
@@ -23,6 +23,7 @@ TermSource = StrPath | Iterable[Any] | Mapping[str, Any]
 
 OBJECTS = 'give (term, label) pairs, {"Label": [names]}, or a table with term and label columns.'
 NOT_A_LIST = re.compile(r"(\.|~\$).*|.*(\.md|~)|(readme|licen[cs]e)(\.txt)?|thumbs\.db|desktop\.ini", re.I)
+WRITTEN_AS_PATH = re.compile(r"\w\.(txt|csv|tsv|xlsx|jsonl?|gz)$")
 BULLET = re.compile(r"^[ \t]*(?:[-*•·–]|\d+[.)])[ \t]+", re.M)
 
 
@@ -32,7 +33,10 @@ def read_terms(
     labelled: bool = True,
     columns: Mapping[str, str] | None = None,
     separator: str | None = None,
+    language: str | None = None,
+    encoding: str | None = None,
     report: Report = refuse,
+    say: Callable[[str], None] | None = None,
 ) -> list[Term]:
     """Read paths, "LABEL=PATH", (term, label[, id[, name]]) tuples, {label: names}, or a table's rows.
 
@@ -95,14 +99,21 @@ def _label_and_path(source: StrPath) -> tuple[str, Path]:
     return "", Path(source)
 
 
+def _is_path(string: str, request: Request) -> bool:
+    return request.labelled or bool(WRITTEN_AS_PATH.search(string))
+
+
 def _items(items: Iterable[Any], request: Request) -> list[Term]:
     terms = []
     for number, item in enumerate(items, 1):
         if not isinstance(item, tuple):
-            if isinstance(item, os.PathLike) or (isinstance(item, str) and request.labelled):
+            if isinstance(item, os.PathLike) or (isinstance(item, str) and _is_path(item, request)):
                 terms += _source(item, request)
                 continue
             item = (item, "") if isinstance(item, str) else item
+        flags: tuple[Any, ...] = ()
+        if isinstance(item, Term):
+            item, flags = item[:4], item[4:]
         try:
             text, label, concept, name = item[0].strip(), item[1].strip(), None, None
             if len(item) > 2:
@@ -115,7 +126,7 @@ def _items(items: Iterable[Any], request: Request) -> list[Term]:
         if text and not label and request.labelled:
             raise LexspanError(f'Term {number}: no label for "{text}". Give (term, label) pairs.')
         if text:
-            terms.append(tuple.__new__(Term, (text, label, concept, name)))
+            terms.append(Term(text, label, concept, name, *flags))
     return terms
 
 

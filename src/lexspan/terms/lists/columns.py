@@ -47,9 +47,8 @@ def table_terms(rows: Iterator[Row], request: Request, header: list[str] | None 
     term, label, concept = (layout.get(role, [-1])[0] for role in ("term", "label", "id"))
     if not layout.keys() <= {"term", "label"}:
         return list(_concepts(records, (term, label, concept), layout, request))
-    new, given = tuple.__new__, request.label  # much quicker than calling Term
     return [
-        new(Term, (text, given or cells[label].strip() or request.label_of(text, "", line), None, None))
+        Term(text, request.label_of(text, cells[label].strip(), line))
         for line, cells in records
         if (text := cells[term].strip())
     ]
@@ -96,7 +95,7 @@ def _concepts(rows: Iterable[Row], at: tuple[int, ...], layout: Layout, request:
             name = next(iter(names.values())) if names else texts[0]
             name = preferred.setdefault(code, name) if code else name
             for text in dict.fromkeys(texts):
-                yield tuple.__new__(Term, (text, own, code or None, name))
+                yield Term(text, own, code or None, name)
 
 
 def _separator(rows: list[Row], columns: list[int], request: Request) -> str:
