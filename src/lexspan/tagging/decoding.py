@@ -86,7 +86,7 @@ class Decoder:
                 rows[start, end] = row or [0.0]
                 continue
             if rank >= least:
-                yield rank, Entity(start, end, term.label, text[start:end], score, "list", *term[2:])
+                yield rank, Entity(start, end, term.label, text[start:end], score, "list", *term[2:4])
         for (start, end), row in rows.items():
             if (score := max(row)) >= least and score and (self.nested or not _within(listed, start, end)):
                 yield (

@@ -75,7 +75,7 @@ def chosen(text: str, hits: list[Hit]) -> list[Entity]:
     defined: dict[str, tuple[Entity, bool]] = {}
     for start, end, terms in hits:
         if start >= reach and terms:
-            _, label, concept, name = terms[0]
+            _, label, concept, name = terms[0][:4]
             entities.append(Entity(start, end, label, text[start:end], 1 / len(terms), "list", concept, name))
             reach = end
             if definition := definition_at(text, end):
