@@ -24,8 +24,8 @@ from lexspan import Document, Entity, Tagger
 from lexspan.files import staged
 from lexspan.model.folder import pack_terms
 from lexspan.scoring import evaluate
+from lexspan.tagging.matcher import PlainMatcher
 from lexspan.terms.lists import read_terms
-from lexspan.terms.matching.plain import PlainMatcher
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"

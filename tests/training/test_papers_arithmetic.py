@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lexspan.model import heads
-from lexspan.terms.matching.matcher import Matcher
+from lexspan.tagging.matcher import Matcher
 from lexspan.training.data.corpus import Corpus
 from lexspan.training.job import Job
 from lexspan.training.recipes.papers import autoner, bert_span, bond, common, crf, distant

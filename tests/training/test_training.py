@@ -199,7 +199,7 @@ def test_the_default_encoder_suits_the_language(monkeypatch, sentence, term, exp
 
 def test_the_manifest_names_and_hashes_the_inputs(model):
     manifest = json.loads((model / "lexspan.json").read_text(encoding="utf-8"))
-    assert manifest["format"] == 1
+    assert manifest["format"] == 2
     inputs = manifest["training"]["inputs"]
     assert [(one["role"], one["name"], len(one["sha256"])) for one in inputs] == [
         ("terms", "terms.csv", 64),

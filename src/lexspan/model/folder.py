@@ -4,7 +4,6 @@ import hashlib
 import re
 import shutil
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +14,10 @@ from lexspan.errors import LexspanError
 from lexspan.files import StrPath, staged
 from lexspan.terms.term import Term, in_bulk
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "lexspan.json"
 CARD = "README.md"
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
 @dataclass
@@ -30,13 +30,10 @@ class Model:
 
 def pack_terms(terms: list[Term], excluded: list[Term]) -> bytes:
     """The lists as columns, which load several times as fast as rows."""
-    columns = {name: [term[at] for term in terms] for at, name in enumerate(Term._fields)}
     try:
-        return orjson.dumps(columns | {"excluded": [term.text for term in excluded]})
+        return orjson.dumps(_columns(terms) | {"excluded": _columns(excluded)})
     except TypeError:
-        broken = next(
-            term for term in terms + excluded if re.search("[\ud800-\udfff]", "".join(filter(None, term)))
-        )
+        broken = next(term for term in terms + excluded if _HALF_CHARACTER.search("".join(map(str, term))))
         raise LexspanError(
             f"The term {broken.text!r} or its label holds half a character. Retype it."
         ) from None
@@ -45,10 +42,19 @@ def pack_terms(terms: list[Term], excluded: list[Term]) -> bytes:
 @in_bulk()
 def unpack_terms(data: bytes) -> tuple[list[Term], list[Term]]:
     columns = orjson.loads(data)
-    terms = list(
-        map(partial(tuple.__new__, Term), zip(*(columns[name] for name in Term._fields), strict=True))
-    )
-    return terms, [Term(text, "") for text in columns["excluded"]]
+    excluded = columns["excluded"]
+    if isinstance(excluded, list):  # format 1 has only their names
+        excluded = {"text": excluded, "label": [""] * len(excluded)}
+    return _terms(columns), _terms(excluded)
+
+
+def _columns(terms: list[Term]) -> dict[str, list[Any]]:
+    return {name: [term[at] for term in terms] for at, name in enumerate(Term._fields)}
+
+
+def _terms(columns: dict[str, list[Any]]) -> list[Term]:
+    """Format 1 lacks the last columns, which then take their defaults."""
+    return list(map(Term, *(columns[name] for name in Term._fields if name in columns)))
 
 
 def check_target(folder: StrPath) -> None:
@@ -116,6 +122,7 @@ def read(folder: StrPath) -> Model:
         raise LexspanError(
             f"{folder}: the model is damaged: {name} {state}. Copy it again, or retrain."
         ) from None
+    manifest.setdefault("language", "en")  # format 1 has none, and inflected every list as English
     return Model(manifest, files)
 
 

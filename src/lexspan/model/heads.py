@@ -5,8 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from lexspan.model.spans import Proposals, softmax
-from lexspan.tagging.decoding import FLOOR
+from lexspan.model.spans import FLOOR, Proposals, softmax
 from lexspan.text.words import Ints
 
 Weights = Mapping[str, np.ndarray]

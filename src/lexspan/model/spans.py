@@ -11,6 +11,7 @@ import numpy as np
 
 from lexspan.text.words import Ints
 
+FLOOR = 0.01  # a proposal below this is not worth passing on
 GATE = 5.0  # the sum of its words' doubts below which a span passes
 
 

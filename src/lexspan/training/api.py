@@ -12,11 +12,10 @@ import numpy as np
 from lexspan.errors import LexspanError, Report, refuse, require
 from lexspan.files import StrPath
 from lexspan.model.folder import pack_terms
+from lexspan.tagging.matcher import Matcher, PlainMatcher
 from lexspan.tagging.tagger import Tagger
 from lexspan.terms.decisions import Decisions, key
 from lexspan.terms.lists import read_terms
-from lexspan.terms.matching.matcher import Matcher
-from lexspan.terms.matching.plain import PlainMatcher
 from lexspan.training.data import sources as inputs
 from lexspan.training.data.corpus import Corpus
 from lexspan.training.data.sample import sample
@@ -112,7 +111,7 @@ def train(
         training["decisions"] = decided
         training["inputs"].append(inputs.fingerprint("decisions", decisions, [decided]))
     model.files["terms.json"] = packed
-    model.manifest |= {"decoding": dataclasses.asdict(decoder), "training": training}
+    model.manifest |= {"language": "en", "decoding": dataclasses.asdict(decoder), "training": training}
     tagger = Tagger(model)
     tagger.summary = summarise(job, tagger)
     return tagger

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lexspan.documents import Document
-from lexspan.terms.matching.matcher import Matcher
+from lexspan.tagging.matcher import Matcher
 from lexspan.terms.term import Term
 from lexspan.training.data.corpus import Corpus, Span
 from lexspan.training.data.targets import WIDEST

@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
+from lexspan.tagging.matcher import chosen
 from lexspan.tagging.tagger import Tagger
-from lexspan.terms.matching.matcher import chosen
 from lexspan.training.job import Job
 
 _SHOWN = 12

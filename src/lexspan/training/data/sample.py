@@ -7,7 +7,7 @@ from itertools import tee
 
 import numpy as np
 
-from lexspan.terms.matching.matcher import Matcher
+from lexspan.tagging.matcher import Matcher
 from lexspan.text.words import Words, sentences
 
 PART = 8_000  # characters: a longer document is sampled in parts

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lexspan.errors import LexspanError
-from lexspan.terms.matching.matcher import Matcher, chosen
+from lexspan.tagging.matcher import Matcher, chosen
 from lexspan.terms.term import Term
 from lexspan.training.data.corpus import Span
 from lexspan.training.data.targets import Targets, spread
