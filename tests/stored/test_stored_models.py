@@ -1,0 +1,36 @@
+"""Models that earlier releases wrote still open, and give the mentions that they gave then."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import lexspan
+
+MODELS = sorted(path.parent for path in Path(__file__).parent.glob("format-*/*/lexspan.json"))
+each_model = pytest.mark.parametrize("folder", MODELS, ids=lambda path: f"{path.parent.name}/{path.name}")
+
+
+def assert_tags_as_stored(tagger, folder):
+    stored = json.loads(folder.with_suffix(".json").read_text(encoding="utf-8"))
+    assert any(stored.values())
+    for (text, mentions), entities in zip(stored.items(), tagger.pipe(stored), strict=True):
+        found = [[e.start, e.end, e.label, e.source, e.concept] for e in entities]
+        assert found == [mention[:5] for mention in mentions], text
+        # Processors round 8-bit products differently.
+        assert [e.score for e in entities] == pytest.approx([mention[5] for mention in mentions], abs=0.02)
+
+
+def test_the_samples_are_there():
+    assert Path(__file__).parent / "format-1" / "default" in MODELS
+
+
+@each_model
+def test_a_stored_model_tags_as_it_did(folder):
+    assert_tags_as_stored(lexspan.load(folder), folder)
+
+
+@each_model
+def test_a_stored_model_can_be_saved_again_with_another_exclusion(folder, tmp_path):
+    lexspan.load(folder, exclude=["quuxamide"]).save(tmp_path / "model")
+    assert_tags_as_stored(lexspan.load(tmp_path / "model"), folder)
