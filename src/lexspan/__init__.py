@@ -9,8 +9,8 @@ from lexspan.errors import LexspanError
 
 if TYPE_CHECKING:
     from lexspan.display import show
+    from lexspan.tagging.matcher import Matcher
     from lexspan.tagging.tagger import Tagger, load
-    from lexspan.terms.matching.matcher import Matcher
     from lexspan.training.api import train
 
 # ONNX Runtime reports to its maker unless this is set before it is imported. Every process that runs
@@ -22,7 +22,7 @@ __all__ = ["Document", "Entity", "LexspanError", "Matcher", "Tagger", "load", "s
 
 # These load on first use, so that a command pays only for the libraries that it needs.
 _HOMES = {
-    "Matcher": "terms.matching.matcher",
+    "Matcher": "tagging.matcher",
     "Tagger": "tagging.tagger",
     "load": "tagging.tagger",
     "show": "display",

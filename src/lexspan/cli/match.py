@@ -6,8 +6,8 @@ from pathlib import Path
 
 from lexspan import formats
 from lexspan.cli import options, runs, term_options
+from lexspan.tagging.matcher import Matcher
 from lexspan.terms.lists import read_terms
-from lexspan.terms.matching.matcher import Matcher
 
 SHOWN = 3
 
