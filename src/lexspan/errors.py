@@ -1,6 +1,7 @@
 """The error that users see, and the way that smaller problems reach them."""
 
 import importlib
+import sys
 from collections.abc import Callable
 from types import ModuleType
 
@@ -16,6 +17,11 @@ Report = Callable[[str], None]
 def refuse(message: str) -> None:
     """The strict `Report`: the first problem ends the run."""
     raise LexspanError(message)
+
+
+def remark(message: str) -> None:
+    """The usual `say`: it tells what was chosen where there was a choice, and is no problem."""
+    print(f"lexspan: {message}", file=sys.stderr)
 
 
 def require(module: str, extra: str) -> ModuleType:

@@ -1,9 +1,10 @@
 """Options and messages that several commands share."""
 
 import argparse
-import sys
+import re
 from typing import Any
 
+from lexspan.errors import remark
 from lexspan.formats.registry import READABLE, WRITABLE
 
 
@@ -26,6 +27,41 @@ def add_reading(parser: argparse.ArgumentParser, annotations: bool) -> None:
         metavar="FORMAT",
         help=f"{', '.join(READABLE)} (default: recognised from each file)",
     )
+    add_encoding(group)
+
+
+def add_encoding(parser: argparse._ActionsContainer) -> None:
+    """Add --encoding, which serves documents and term lists alike. `add_reading` includes it."""
+    parser.add_argument(
+        "--encoding",
+        type=_encoding,
+        metavar="NAME",
+        help="the encoding of the files that are not UTF-8, such as cp1252 (default: guessed)",
+    )
+
+
+def _encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise argparse.ArgumentTypeError(f'"{name}" is not an encoding, such as cp1252 or big5') from None
+    return name
+
+
+def add_language(parser: argparse.ArgumentParser, default: str) -> None:
+    """Add --language, which is None unless it is given. `default` tells the user what happens then."""
+    parser.add_argument(
+        "--language",
+        type=_language,
+        metavar="CODE",
+        help=f"the text's language, such as en or es, for inflection and negation (default: {default})",
+    )
+
+
+def _language(value: str) -> str:
+    if not (code := re.fullmatch(r"([a-z]{2})([-_]\w+)*", value.lower())):
+        raise argparse.ArgumentTypeError(f'"{value}" is not a two-letter ISO 639-1 code, such as en or es')
+    return code[1]
 
 
 def _renaming(value: str) -> tuple[str, str]:
@@ -42,6 +78,7 @@ def reading(args: argparse.Namespace) -> dict[str, Any]:
         "format": args.input_format,
         "text_field": args.text_field,
         "id_field": args.id_field,
+        "encoding": args.encoding,
     }
 
 
@@ -64,4 +101,4 @@ class Problems:
 
     def __call__(self, message: str) -> None:
         self.count += 1
-        print(f"lexspan: {message}", file=sys.stderr)
+        remark(message)

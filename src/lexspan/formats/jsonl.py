@@ -7,13 +7,11 @@ from typing import Any
 
 import orjson
 
-from lexspan.documents import Document
+from lexspan.documents import Document, Record, add_fields, entity_details
 from lexspan.errors import LexspanError, Report
 from lexspan.formats import registry
 from lexspan.formats.source import Source
 
-Record = dict[str, Any]
-DETAILS: Record = {"score": (int, float), "source": str, "concept": (str, int), "name": str, "guessed": bool}
 ANNOTATED = {"entities", "spans", "answer", "label", "labels", "annotations", "annotation_id", "tokens"}
 # The standard parser keeps big integers and lone surrogates, which orjson rounds and refuses.
 DECODER = json.JSONDecoder(strict=False)
@@ -147,7 +145,7 @@ def parse(value: Record, source: Source, place: str, key: str = "entities") -> D
                 span = dict(
                     zip(("start", "end", "label"), span if isinstance(span, list) else (), strict=False)
                 )
-            details = {name: span[name] for name, kind in DETAILS.items() if isinstance(span.get(name), kind)}
+            details = entity_details(span)
             start, end, label, quote = map(span.get, ("start", "end", "label", "text"))
             source.annotate(document, start, end, label, quote, **details)
     elif source.annotations:
@@ -157,32 +155,26 @@ def parse(value: Record, source: Source, place: str, key: str = "entities") -> D
 
 def record(document: Document) -> Record:
     """A document as the native record."""
-    text, entities = document.text, []
-    for e in document.entities:
-        entity = {
-            "start": e.start,
-            "end": e.end,
-            "label": e.label,
-            "text": text[e.start : e.end],
-            "score": e.score,
-            "source": e.source,
-            "concept": e.concept,
-        }
-        if e.name is not None:
-            entity["name"] = e.name
-        if e.guessed:
-            entity["guessed"] = True
-        entities.append(entity)
-    return with_fields({"id": document.id, "text": text, "entities": entities}, document)
+    own: Record = {"id": document.id, "text": document.text, "entities": entity_records(document)}
+    if document.pages:
+        own["pages"] = document.pages
+    return add_fields(own, document.fields)
+
+
+def entity_records(document: Document) -> list[Record]:
+    """A document's mentions as records, with what only the document knows: their text and their page."""
+    records = []
+    for entity in document.entities:
+        record = entity.to_record()
+        record["text"] = document.text[entity.start : entity.end]
+        if document.pages and entity.page is None:
+            record["page"] = document.page_at(entity.start)
+        records.append(record)
+    return records
 
 
 def with_fields(own: Record, document: Document) -> Record:
-    """Add the fields that pass through. One whose name the record needs gets "input_" before it."""
-    for key, value in document.fields.items():
-        while key in own:
-            key = f"input_{key}"
-        own[key] = value
-    return own
+    return add_fields(own, document.fields)
 
 
 def dumps(value: Any) -> bytes:

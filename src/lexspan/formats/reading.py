@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from lexspan.documents import Document
-from lexspan.errors import LexspanError, Report, refuse
+from lexspan.errors import LexspanError, Report, refuse, remark
 from lexspan.files import StrPath
 from lexspan.formats import registry
 from lexspan.formats.annotations import livingner
@@ -42,6 +42,8 @@ def read(
     report: Report = refuse,
     text_field: str | None = None,
     id_field: str | None = None,
+    encoding: str | None = None,
+    say: Report = remark,
 ) -> Iterator[Document]:
     """Read files, folders or standard input ("-"), lazily and in order.
 
@@ -54,7 +56,7 @@ def read(
             raise LexspanError(f"{path}: no such file or folder. Check the path.")
     if format:
         registry.find(format, registry.READABLE)
-    wishes = Source(Path(), report, annotations, rename or {}, text_field, id_field)
+    wishes = Source(Path(), report, annotations, rename or {}, text_field, id_field, encoding, say)
     return (document for path in inputs for document in _read(replace(wishes, path=path), format))
 
 

@@ -29,7 +29,9 @@ FORMATS = {
     "text": Format("text", folder=True),
     "pubtator": Format("annotations.pubtator", (".pubtator",)),
     "livingner": Format("annotations.livingner"),
-    "conll": Format("annotations.conll", (".conll", ".iob", ".iob2", ".bio"), ("iob2",)),
+    "conll": Format(
+        "annotations.conll", (".conll", ".iob", ".iob2", ".bio", ".conllu", ".conllup", ".conll03"), ("iob2",)
+    ),
     "conll-iob1": Format("annotations.conll", (".iob1",), ("iob1",)),
     "conll-bioes": Format("annotations.conll", (".bioes", ".iobes"), ("bioes",)),
     "brat": Format("annotations.brat", (".ann",), folder=True),

@@ -1,23 +1,17 @@
 """What every reader is given: one input, and the checks that its records go through."""
 
-import codecs
-import gzip
-import io
-import sys
-import zlib
+import json
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain, count
+from itertools import count
 from pathlib import Path
 from typing import Any
 
-from lexspan.documents import Document, Entity
-from lexspan.errors import LexspanError, Report
+from lexspan.documents import LONGEST_TEXT, Document, Entity, too_long
+from lexspan.errors import Report, remark
+from lexspan.formats import decoding
 
-WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-HEAD_BYTES = 1 << 16
 NO_CONCEPT = (None, "", "-", "-1")
 
 
@@ -31,86 +25,57 @@ class Source:
     rename: Mapping[str, str]
     text_field: str | None
     id_field: str | None
+    encoding: str | None = None
+    say: Report = remark
+    """Takes what was chosen where there was a choice."""
     root: Path | None = None
     """The folder that the caller named, if the file was found in one."""
     numbers: Iterator[int] = field(default_factory=lambda: count(1))
     """Counts the records of all the inputs, to give ids to those that have none."""
 
     def __str__(self) -> str:
-        return "standard input" if self.path == Path("-") else str(self.path)
-
-    def _bytes(self) -> Iterator[bytes]:
-        """The head, then one line at a time. A pipe cannot be rewound, so nothing is read twice."""
-        try:
-            with ExitStack() as stack:
-                stream: Any = sys.stdin.buffer
-                if self.path != Path("-"):
-                    stream = stack.enter_context(self.path.open("rb"))
-                if hasattr(stream, "peek") and stream.peek(2)[:2] == b"\x1f\x8b":
-                    stream = stack.enter_context(gzip.open(stream))
-                yield stream.read(HEAD_BYTES) + stream.readline()
-                yield from iter(stream.readline, b"")
-        except (OSError, EOFError, zlib.error) as error:
-            cause = getattr(error, "strerror", None) or error
-            raise LexspanError(f"{self}: cannot be read ({cause}). Check the path and the file.") from error
+        return decoding.name_of(self.path)
 
     @cached_property
-    def _opened(self) -> tuple[bytes, Iterator[bytes]]:
-        rest = self._bytes()
-        return next(rest), rest
+    def content(self) -> decoding.Content:
+        return decoding.Content(self.path)
 
     @cached_property
     def head(self) -> str:
         """The file's beginning, roughly decoded, from which to recognise its format."""
-        data = self._opened[0][:HEAD_BYTES]
-        text = data.decode("utf-16" if data.startswith(WIDE_MARKS) else "utf-8-sig", "replace")
+        text = self.content.head.decode(json.detect_encoding(self.content.head), "replace")
         return text.replace("\r\n", "\n").replace("\r", "\n")
 
     def chunks(self) -> Iterator[bytes]:
-        return chain(self._opened[:1], self._opened[1])
+        """The bytes, a piece at a time."""
+        return self.content.pieces()
+
+    def whole(self, limit: int = decoding.LARGEST_RECORD) -> bytes:
+        """All the bytes of a file that is one document, or a quick refusal if there are more than `limit`."""
+        return decoding.joined(self.chunks(), str(self), limit)
 
     def text(self) -> str:
         """Every character, a UTF-8 BOM and carriage returns included, because annotations count them."""
-        return self._decode(b"".join(self.chunks()))
-
-    def _decode(self, data: bytes) -> str:
-        if b"\0" not in data:
-            try:
-                return data.decode()
-            except UnicodeDecodeError:
-                pass
-        from lexspan.formats.tables.rows import decode
-
-        return decode(data, str(self))
+        return decoding.decode(self.whole(), str(self), self.encoding, self.say, keep_bom=True)
 
     def lines(self) -> Iterator[tuple[str, str]]:
-        """Each line's place and its text, without the line ending."""
+        """Each line's place and its text, without the line ending. One with a bad byte is reported."""
         name = str(self)
         for number, line in enumerate(self.whole_lines(), 1):
-            yield f"{name}, line {number}", line.rstrip("\r\n")
+            place = f"{name}, line {number}"
+            if problem := decoding.bad_byte(line):
+                self.report(f"{place}: {problem}")
+            else:
+                yield place, line.rstrip("\r\n")
 
     def whole_lines(self) -> Iterator[str]:
-        """Each line with its ending, and without a BOM. UTF-8 is streamed."""
-        first, rest = self._opened
-        if first.startswith(WIDE_MARKS) or b"\0" in first[:4] or b"\n" not in first:
-            yield from io.StringIO(self.text().removeprefix("\ufeff"), newline="")
-            return
-        lines = chain(io.BytesIO(first.removeprefix(codecs.BOM_UTF8)), rest)
-        only_ascii = not first.startswith(codecs.BOM_UTF8)
-        for number, line in enumerate(lines, 1):
-            try:
-                yield line.decode()
-                only_ascii = only_ascii and line.isascii()
-            except UnicodeDecodeError:
-                if only_ascii:
-                    yield from io.StringIO(self._decode(line + b"".join(lines)), newline="\n")
-                else:
-                    self.report(
-                        f"{self}, line {number}: not UTF-8, unlike the lines before it. Retype the line."
-                    )
-                    yield "\n"
+        encoding = self.content.encoding(self.encoding, self.say)
+        pieces = decoding.text_pieces(self.chunks(), encoding, str(self))
+        return decoding.split_lines(decoding.line_blocks(pieces, str(self)))
 
     def document(self, text: str, id: Any, place: str, fields: dict[str, Any] | None = None) -> Document:
+        if len(text) > LONGEST_TEXT:
+            raise too_long(place)
         number = next(self.numbers)
         if id is None or id == "":
             id = str(number)
