@@ -10,7 +10,6 @@ from lexspan.display import context
 from lexspan.documents import Entity
 from lexspan.tagging.tagger import Tagger
 from lexspan.terms import decisions
-from lexspan.text.words import batches
 
 key = lru_cache(maxsize=2**17)(decisions.key)
 
@@ -62,22 +61,21 @@ def observe(
 ) -> Iterator[tuple[str, list[Entity], dict[tuple[int, int], Sighting | None]]]:
     """Each text, its entities, and its sightings by span. None marks a span that is spoken for."""
     labels = tagger.decoder.labels
-    for batch in batches(texts):
-        for text, hits, proposals in zip(batch, *tagger.evidence(batch), strict=True):
-            entities = tagger.decoder(text, hits, proposals)
-            seen: dict[tuple[int, int], Sighting | None] = {
-                (start, end): Sighting(text[start:end], labels[row.index(max(row))], min(sum(row), 1.0))
-                for start, end, row in proposals
-            }
-            for start, end, terms in hits:
-                chance = own.chance if (own := seen.get((start, end))) else 0.0
-                seen[start, end] = Sighting(terms[0].text, terms[0].label, chance, True) if terms else None
-            for entity in entities:
-                own = seen.get(span := (entity.start, entity.end))
-                # An abbreviation means what its document says, so no answer about it holds elsewhere.
-                general = entity.source != "abbreviation"
-                seen[span] = own._replace(label=entity.label, tagged=True) if own and general else None
-            yield text, entities, seen
+    for draft in tagger.drafts(texts):
+        text, entities, hits, proposals = draft.text, draft.entities, draft.hits, draft.proposals
+        seen: dict[tuple[int, int], Sighting | None] = {
+            (start, end): Sighting(text[start:end], labels[row.index(max(row))], min(sum(row), 1.0))
+            for start, end, row in proposals
+        }
+        for start, end, terms in hits:
+            chance = own.chance if (own := seen.get((start, end))) else 0.0
+            seen[start, end] = Sighting(terms[0].text, terms[0].label, chance, True) if terms else None
+        for entity in entities:
+            own = seen.get(span := (entity.start, entity.end))
+            # An abbreviation means what its document says, so no answer about it holds elsewhere.
+            general = entity.source != "abbreviation"
+            seen[span] = own._replace(label=entity.label, tagged=True) if own and general else None
+        yield text, entities, seen
 
 
 class Suggestion(NamedTuple):

@@ -1,30 +1,27 @@
 """From a network's proposals and the list's hits to one document's entities."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from operator import itemgetter
 
 from lexspan.documents import Entity
-from lexspan.tagging.enrichers.abbreviations import definitions, uses, with_abbreviations
+from lexspan.tagging.batch import Batch, Draft, Proposal
 from lexspan.terms.matching.finder import Hit
-
-Proposal = tuple[int, int, list[float]]
-"""Start, end, and a probability for each label."""
+from lexspan.terms.term import Term
 
 FLOOR = 0.01  # a proposal below this is not worth passing on
 THRESHOLD = 0.45
 SURE = 0.95
 PRIOR = 0.5  # the score of a listed term in which the network sees nothing
 
+Candidate = tuple[float, Entity]
+"""A mention that may be chosen, after its claim. Of two that overlap, the one with the higher claim wins."""
+
 
 @dataclass
 class Decoder:
-    """Takes the likeliest spans first.
-
-    A listed term is a strong prior: it beats any span inside it, and gives way only to an overlapping span
-    that the network prefers. The threshold changes no choice, so a higher one gives a subset.
-    """
+    """Takes the likeliest spans first. The threshold changes no choice, so a higher one gives a subset."""
 
     labels: list[str]
     threshold: float = THRESHOLD
@@ -33,87 +30,94 @@ class Decoder:
     contextual: bool = True
     """Whether a short form follows the long form that the document gives it."""
     doubted: list[str] = field(default_factory=list)
-    """Listed terms that seemed wrong in the training text. They get no prior, so the context decides."""
+    """Listed terms that seemed wrong in the training text. They get no prior, so the network decides."""
     matching: str = "full"
     """How the list is matched: "full", "plain" (the same words in any case), or "none" (only for ids)."""
+    confirmed: list[str] = field(default_factory=list)
+    """Listed terms that the user accepted in a review. Only a span that the network is sure of beats one."""
 
     def __post_init__(self) -> None:
-        self._doubted = frozenset(self.doubted)
+        self._doubted, self._confirmed = frozenset(self.doubted), frozenset(self.confirmed)
 
     @property
     def least(self) -> float:
-        """The probability below which an unlisted span plays no part."""
+        """The claim below which a span plays no part."""
         return min(self.threshold, THRESHOLD)
 
-    def __call__(self, text: str, hits: list[Hit], proposals: list[Proposal]) -> list[Entity]:
-        ranked = sorted(self._rank(text, hits, proposals), key=itemgetter(0), reverse=True)
-        entities = self._choose([entity for rank, entity in ranked if rank >= THRESHOLD], len(text))
-        if self.contextual and entities:
-            entities = self._follow_abbreviations(text, entities, {hit[:2] for hit in hits if not hit.terms})
-        if unsure := [entity for rank, entity in ranked if rank < THRESHOLD]:  # these only fill the gaps
-            taken = {(entity.start, entity.end) for entity in entities}
-            entities = self._choose(
-                entities + [e for e in unsure if (e.start, e.end) not in taken], len(text)
-            )
-        for entity in entities:
-            entity.score = round(entity.score or 0.0, 4)
-        return [entity for entity in entities if (entity.score or 0.0) >= self.threshold]
+    def decode(self, text: str, hits: Sequence[Hit], proposals: Sequence[Proposal]) -> Draft:
+        """Choose among the likely candidates, and keep the others in reserve for `apply_threshold`."""
+        if not hits and not proposals:
+            return Draft(text, [])
+        candidates = sorted(self._candidates(text, hits, proposals), key=itemgetter(0), reverse=True)
+        likely = [entity for claim, entity in candidates if claim >= THRESHOLD]
+        reserves = [entity for _, entity in candidates[len(likely) :]]
+        return Draft(text, self._choose(likely, len(text)), hits, proposals, reserves)
 
-    def _rank(self, text: str, hits: list[Hit], proposals: list[Proposal]) -> Iterator[tuple[float, Entity]]:
-        """Every mention that may be chosen, with its claim."""
-        least, rows = self.least, {(start, end): row for start, end, row in proposals}
-        listed, reach = bytearray(len(text)), 0
-        for start, end, terms in hits:
-            row = rows.pop((start, end), ())
-            if not terms:
+    def apply_threshold(self, batch: Batch) -> None:
+        """An enricher. It runs after abbreviations, so that these too are the same at any threshold."""
+        for draft in batch.drafts:
+            if draft.reserves:
+                taken = {(entity.start, entity.end) for entity in draft.entities}
+                others = [entity for entity in draft.reserves if (entity.start, entity.end) not in taken]
+                draft.entities = self._choose(draft.entities + others, len(draft.text))
+            kept = []
+            for entity in draft.entities:
+                entity.score = score = round(entity.score or 0.0, 4)
+                if score >= self.threshold:
+                    kept.append(entity)
+            draft.entities = kept
+
+    def _candidates(
+        self, text: str, hits: Sequence[Hit], proposals: Sequence[Proposal]
+    ) -> Iterator[Candidate]:
+        """The listed spans that may be chosen, and then the unlisted ones."""
+        least = self.least
+        unlisted = {(start, end): chances for start, end, chances in proposals}
+        trusted = _Interiors(len(text))
+        for hit in hits:
+            start, end, terms = hit
+            chances = unlisted.pop((start, end), [])
+            if hit.excluded:
                 continue
-            term, rank = terms[0], min(sum(row, 0.0), 1.0)
-            if len(terms) > 1:
-                chances = dict(zip(self.labels, row, strict=False))
-                term = max(terms, key=lambda term: chances.get(term.label, 0.0))
-            if term.text not in self._doubted and (end > reach or not self.nested):
-                score = PRIOR + (1 - PRIOR) * rank
-                # A term inside another stands only if that one gives way.
-                rank, reach = (max(rank, PRIOR), end) if end > reach else (THRESHOLD, reach)
-                listed[start + 1 : end] = b"\1" * (end - start - 1)
-            elif (
-                row
-                and self.labels[row.index(score := max(row))] == term.label
-                and (end > reach or self.nested)
-            ):
-                rank = score
-            else:
-                rows[start, end] = row or [0.0]
+            term = terms[0] if len(terms) == 1 else self._likeliest(terms, chances)
+            outermost = end > trusted.reach
+            if self._has_prior(term, outermost):
+                claim, score = self._with_prior(term, min(sum(chances), 1.0), outermost)
+                trusted.add(start, end)
+            elif chances and self._best_label(chances) == term.label and (outermost or self.nested):
+                claim = score = max(chances)
+            else:  # the list has no say, so the span is like any other that the network proposed
+                if chances:
+                    unlisted[start, end] = chances
                 continue
-            if rank >= least:
-                yield rank, Entity(start, end, term.label, text[start:end], score, "list", *term[2:4])
-        for (start, end), row in rows.items():
-            if (score := max(row)) >= least and score and (self.nested or not _within(listed, start, end)):
-                yield (
-                    score,
-                    Entity(start, end, self.labels[row.index(score)], text[start:end], score, "model"),
-                )
+            if claim >= least:
+                yield claim, Entity(start, end, term.label, text[start:end], score, "list", *term[2:4])
+        for (start, end), chances in unlisted.items():
+            score = max(chances)
+            if score >= least and score > 0 and (self.nested or not trusted.holds(start, end)):
+                yield score, Entity(start, end, self._best_label(chances), text[start:end], score, "model")
 
-    def _follow_abbreviations(
-        self, text: str, entities: list[Entity], excluded: set[tuple[int, int]]
-    ) -> list[Entity]:
-        """A short form that the document defines has its long form's label, or none if that has none."""
-        ending = {entity.end: entity for entity in reversed(entities)}
-        defined: dict[str, tuple[Entity, bool]] = {}
-        unlabelled = set()
-        for short, start, end in definitions(text):
-            if end in ending:
-                defined.setdefault(short, (ending[end], ending[end].start <= start))
-            elif not short.istitle():  # "partner universities (Paris)" fits the letters only by chance
-                unlabelled.add(short)
-        if unlabelled := unlabelled - defined.keys():
-            dropped = {(start, end) for start, end, _ in uses(text, unlabelled)}
-            entities = [e for e in entities if (e.start, e.end) not in dropped or self._stands_alone(e)]
-        return with_abbreviations(text, entities, defined, excluded) if defined else entities
+    # The list's prior is these two methods. A term that has it is tagged whatever the network sees, beats
+    # any unlisted span inside it, and gives way only to an overlapping span that the network prefers.
 
-    def _stands_alone(self, short: Entity) -> bool:
-        """Whether a listed short form outweighs a long form that the network did not, or cannot, label."""
-        return short.source == "list" and ((short.score or 0.0) > SURE or short.label not in self.labels)
+    def _has_prior(self, term: Term, outermost: bool) -> bool:
+        """Without it, the network's probability alone decides about a listed term."""
+        return term.text not in self._doubted and (outermost or not self.nested)
+
+    def _with_prior(self, term: Term, chance: float, outermost: bool) -> tuple[float, float]:
+        """The claim and the score of a term to which the network gives some chance of being a mention."""
+        score = PRIOR + (1 - PRIOR) * chance
+        if not outermost:  # it stands only if the term around it gives way
+            return THRESHOLD, score
+        return max(chance, SURE if term.text in self._confirmed else PRIOR), score
+
+    def _best_label(self, chances: list[float]) -> str:
+        return self.labels[chances.index(max(chances))]
+
+    def _likeliest(self, terms: Sequence[Term], chances: list[float]) -> Term:
+        """Of one name's terms, the one whose label the network prefers."""
+        by_label = dict(zip(self.labels, chances, strict=False))
+        return max(terms, key=lambda term: by_label.get(term.label, 0.0))
 
     def _choose(self, best_first: list[Entity], size: int) -> list[Entity]:
         """The entities that overlap no better one; if `nested`, that cross none."""
@@ -133,6 +137,21 @@ class Decoder:
         return sorted(chosen, key=lambda entity: (entity.start, -entity.end))
 
 
-def _within(listed: bytearray, start: int, end: int) -> bool:
-    """Whether a span is a part of a listed term. `listed` marks a term's characters after its first."""
-    return listed.find(0, start + 1, end) < 0 and listed.find(1, start, end + 1) >= 0
+class _Interiors:
+    """The offsets of a text that lie strictly inside some spans."""
+
+    __slots__ = ("_inside", "reach")
+
+    def __init__(self, size: int) -> None:
+        self._inside = bytearray(size)
+        self.reach = 0
+        """The furthest end so far."""
+
+    def add(self, start: int, end: int) -> None:
+        self._inside[start + 1 : end] = b"\1" * (end - start - 1)
+        if end > self.reach:
+            self.reach = end
+
+    def holds(self, start: int, end: int) -> bool:
+        """Whether a span is a part of them: none of its inner offsets is outside, and it touches one."""
+        return self._inside.find(0, start + 1, end) < 0 and self._inside.find(1, start, end + 1) >= 0

@@ -1,18 +1,20 @@
 """Tagging with a term list alone."""
 
-from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
 from lexspan.documents import Entity
-from lexspan.tagging.enrichers.abbreviations import definition_at, with_abbreviations
+from lexspan.tagging.batch import Batch, Draft, Enricher
+from lexspan.tagging.enrichers.abbreviations import Abbreviations
+from lexspan.tagging.pipeline import Pipeline
 from lexspan.terms.lists import read_terms
 from lexspan.terms.matching.finder import Finder, Hit
 from lexspan.terms.matching.plain import PlainFinder
 from lexspan.terms.term import Term
-from lexspan.text.words import batches
+
+CERTAIN = 1.0  # the score of a term with one label. Several labels share it
 
 
-class Matcher:
+class Matcher(Pipeline):
     """Tags the terms of a list, and the abbreviations that a document defines for them.
 
     `terms` and `exclude` are paths or Python objects. Of terms that overlap, the leftmost wins, and then
@@ -40,18 +42,15 @@ class Matcher:
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self).of, (self.terms, self.excluded, self.language)
 
-    def __call__(self, text: str) -> list[Entity]:
-        return next(self.pipe([text]))
+    def find(self, batch: Batch) -> list[Draft]:
+        hits: list[list[Hit]] = [[] for _ in batch.texts]
+        for block in batch.blocks(self.finder.margin):
+            self.finder.collect(block, batch.texts, hits)
+        return list(map(_leftmost_longest, batch.texts, hits))
 
-    def pipe(self, texts: Iterable[str]) -> Iterator[list[Entity]]:
-        """Tag texts lazily: one list of entities for each, in order."""
-        return self.mentions(texts)
-
-    def mentions(self, texts: Iterable[str]) -> Iterator[list[Entity]]:
-        """As `pipe`, without the flags for context."""
-        for batch in batches(texts):
-            for text, hits in zip(batch, self.hits(batch), strict=True):
-                yield chosen(text, hits) if hits else []
+    @property
+    def enrichers(self) -> list[Enricher]:
+        return [Abbreviations()]
 
     def hits(self, texts: list[str]) -> list[list[Hit]]:
         """Each text's hits, before any is chosen."""
@@ -69,17 +68,25 @@ class PlainMatcher(Matcher):
     _finder_class = PlainFinder
 
 
-def chosen(text: str, hits: list[Hit]) -> list[Entity]:
-    """The hits that stand, and their abbreviations."""
+def is_ambiguous(match: Entity) -> bool:
+    """Whether a matcher's entity is a term that is listed under several labels, or a short form of one."""
+    return match.score != CERTAIN
+
+
+def _leftmost_longest(text: str, hits: list[Hit]) -> Draft:
     entities, reach = [], 0
-    defined: dict[str, tuple[Entity, bool]] = {}
     for start, end, terms in hits:
-        if start >= reach and terms:
-            _, label, concept, name = terms[0][:4]
-            entities.append(Entity(start, end, label, text[start:end], 1 / len(terms), "list", concept, name))
-            reach = end
-            if definition := definition_at(text, end):
-                defined.setdefault(definition.short, (entities[-1], start <= definition.start))
-    if defined:
-        return with_abbreviations(text, entities, defined, {hit[:2] for hit in hits if not hit.terms})
-    return entities
+        if start >= reach and terms:  # an exclusion has no terms
+            term, score, reach = terms[0], CERTAIN / len(terms), end
+            entities.append(
+                Entity(start, end, term.label, text[start:end], score, "list", term.concept, term.name)
+            )
+    return Draft(text, entities, hits)
+
+
+def chosen(text: str, hits: list[Hit]) -> list[Entity]:
+    """The hits that stand, and their abbreviations. `Matcher.drafts` gives both at once."""
+    batch = Batch([text])
+    batch.drafts = [_leftmost_longest(text, hits)]
+    Abbreviations()(batch)
+    return batch.drafts[0].entities

@@ -12,23 +12,27 @@ from lexspan.files import StrPath
 from lexspan.model import folder
 from lexspan.model.card import card
 from lexspan.model.networks import BODIES
-from lexspan.tagging.decoding import FLOOR, Decoder, Proposal
+from lexspan.tagging.batch import Batch, Draft, Enricher, Proposal
+from lexspan.tagging.decoding import FLOOR, SURE, Decoder
+from lexspan.tagging.enrichers.abbreviations import Abbreviations
 from lexspan.tagging.enrichers.concepts import Linker
+from lexspan.tagging.pipeline import Pipeline
 from lexspan.terms.lists import read_terms
 from lexspan.terms.matching.finder import Finder, Hit
 from lexspan.terms.matching.plain import PlainFinder
-from lexspan.text.words import batches, blocks
+from lexspan.text.words import Block, Ints, batches
 
 
-class Tagger:
+class Tagger(Pipeline):
     """Finds mentions in text. It can be pickled, and shared between threads."""
 
     def __init__(self, model: folder.Model, guess: bool = False) -> None:
         self.model, self._guess = model, guess
+        self.language: str = model.manifest["language"]
         self.decoder = Decoder(**model.manifest["decoding"])
         self.terms, excluded = folder.unpack_terms(model.files["terms.json"])
         kind = PlainFinder if self.decoder.matching == "plain" else Finder
-        self.finder = kind([] if self.decoder.matching == "none" else self.terms, excluded)
+        self.finder = kind([] if self.decoder.matching == "none" else self.terms, excluded, self.language)
         self.labels = sorted({*self.decoder.labels, *self.finder.labels})
         self.summary = ""
         """What training found, if this tagger comes straight from `train`."""
@@ -38,39 +42,49 @@ class Tagger:
     def __reduce__(self) -> tuple[Any, ...]:
         return Tagger, (self.model, self._guess)
 
-    def __call__(self, text: str) -> list[Entity]:
-        return next(self.pipe([text]))
+    def find(self, batch: Batch, floor: float | None = None) -> list[Draft]:
+        """The drafts hold the proposals that reach `floor`: by default, those that can be chosen."""
+        floor = floor or max(self.decoder.least, FLOOR)
+        hits: list[list[Hit]] = [[] for _ in batch.texts]
+        proposals: list[list[Proposal]] = [[] for _ in batch.texts]
+        for block in batch.blocks(self.finder.margin):
+            listed = self.finder.collect(block, batch.texts, hits)
+            self._propose(block, listed, floor, proposals)
+        return list(map(self.decoder.decode, batch.texts, hits, proposals))
 
-    def pipe(self, texts: Iterable[str]) -> Iterator[list[Entity]]:
-        """Tag texts lazily: one list of entities for each, in order."""
-        for batch in batches(texts):
-            evidence = self.evidence(batch, max(self.decoder.least, FLOOR))
-            for text, hits, proposals in zip(batch, *evidence, strict=True):
-                entities = self.decoder(text, hits, proposals) if hits or proposals else []
-                if entities:
-                    self._linker.link(text, entities, self._guess)
-                yield entities
+    @property
+    def enrichers(self) -> list[Enricher]:
+        abbreviations = [Abbreviations(self._stands_alone)] if self.decoder.contextual else []
+        return [*abbreviations, self.decoder.apply_threshold, self._link]
 
-    def evidence(
-        self, texts: list[str], floor: float = FLOOR
-    ) -> tuple[list[list[Hit]], list[list[Proposal]]]:
-        """For each text, the list's hits, and the network's proposals that reach a floor or are hits."""
-        hits: list[list[Hit]] = [[] for _ in texts]
-        proposals: list[list[Proposal]] = [[] for _ in texts]
-        for block in blocks(texts, self.finder.margin):
-            if len(block):
-                first, last, probabilities = self.network(block)
-                wanted = probabilities.sum(axis=1) >= floor
-                listed_first, listed_last = self.finder.collect(block, texts, hits)
-                keys = np.append(np.sort(listed_first * len(block) + listed_last), -1)
-                ours = first * len(block) + last
-                wanted |= keys[np.searchsorted(keys[:-1], ours)] == ours
-                if len(likely := wanted.nonzero()[0]):
-                    kept, documents, starts, ends = block.locate(first[likely], last[likely])
-                    rows = probabilities[likely[kept]].tolist()
-                    for document, start, end, row in zip(documents, starts, ends, rows, strict=True):
-                        proposals[document].append((start, end, row))
-        return hits, proposals
+    def drafts(self, texts: Iterable[str]) -> Iterator[Draft]:
+        """The drafts hold all that the network proposes, however unlikely."""
+        for batch in map(Batch, batches(texts)):
+            yield from self.enrich(batch, self.find(batch, FLOOR))
+
+    def _propose(
+        self, block: Block, listed: tuple[Ints, Ints], floor: float, found: list[list[Proposal]]
+    ) -> None:
+        """Add to their documents' lists the network's proposals that reach a floor or may be listed."""
+        first, last, probabilities = self.network(block)
+        spans, listed_spans = first * len(block) + last, np.sort(listed[0] * len(block) + listed[1])
+        is_listed = np.append(listed_spans, -1)[listed_spans.searchsorted(spans)] == spans
+        wanted = np.flatnonzero(is_listed | (probabilities.sum(axis=1) >= floor))
+        if len(wanted):
+            kept, documents, starts, ends = block.locate(first[wanted], last[wanted])
+            rows = probabilities[wanted[kept]].tolist()
+            for document, start, end, row in zip(documents, starts, ends, rows, strict=True):
+                found[document].append((start, end, row))
+
+    def _stands_alone(self, short: Entity) -> bool:
+        """Whether a listed short form outweighs a long form that the network did not, or cannot, label."""
+        sure = (short.score or 0.0) > SURE
+        return short.source == "list" and (sure or short.label not in self.decoder.labels)
+
+    def _link(self, batch: Batch) -> None:
+        for draft in batch.drafts:
+            if draft.entities:
+                self._linker.link(draft.text, draft.entities, self._guess)
 
     def save(self, path: StrPath) -> None:
         """Write the model folder, whole or not at all. It replaces an earlier model, and nothing else."""

@@ -1,119 +1,118 @@
-"""Abbreviations that a document defines as "long form (SF)", after Schwartz and Hearst (2003)."""
+"""A short form that a document defines means its long form, throughout that document."""
 
-import re
 from bisect import bisect_left
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from lexspan.documents import Entity
-from lexspan.text.words import is_boundary
-
-_BRACKETED = re.compile(r"\s{0,3}[(\[（]\s?(\w[\w\-‐‑–./+ ]{1,11}?)\s?(?:[)\]）]|[;,] )")
-_OPENING = re.compile(r"[(\[（]")
-_REACH = 160  # characters before the bracket in which the long form may lie
+from lexspan.tagging.batch import Batch, Draft
+from lexspan.tagging.short_forms import BRACKETED, definition_at, definitions, uses
 
 
-class Definition(NamedTuple):
-    short: str
-    start: int
-    """Where the long form starts."""
-    end: int
+class _LongForm(NamedTuple):
+    mention: Entity
+    """The mention that ends it."""
+    whole: bool
+    """Whether the mention is all of it. Only then does the short form have the same concept."""
 
 
-def definition_at(text: str, end: int) -> Definition | None:
-    """The definition whose long form ends at an offset, if there is one."""
-    if not (bracketed := _BRACKETED.match(text, end)):
-        return None
-    short = bracketed[1]
-    letters = [char for char in short.lower() if char.isalnum()]
-    if short == short.lower() or len(letters) < 2 or short.count(" ") > 1:
-        return None
-    floor = max(0, end - _REACH)
-    before = text[floor:end].replace("İ", "I").lower()  # the one letter that grows in lower case
-    at = len(before)
-    for letter in letters[:0:-1]:
-        if (at := before.rfind(letter, 0, at)) < 0:
-            return None
-    at = before.rfind(letters[0], 0, at)
-    while at >= 0 and not is_boundary(text, floor + at):  # the first letter starts a word
-        at = before.rfind(letters[0], 0, at)
-    long = text[floor + at : end]
-    if at < 0 or len(long) <= len(short) or short in long.split() or ". " in long or "\n\n" in long:
-        return None
-    if len(long.split()) > min(len(letters) + 5, 2 * len(letters)):
-        return None
-    return Definition(short, floor + at, end)
+class Abbreviations:
+    """Gives each short form the label of the mention that ends its long form.
 
-
-def definitions(text: str) -> Iterator[Definition]:
-    """Every definition in a document, in order."""
-    for opening in _OPENING.finditer(text):
-        end = opening.start()
-        while end > max(0, opening.start() - 3) and text[end - 1].isspace():
-            end -= 1
-        if definition := definition_at(text, end):
-            yield definition
-
-
-def uses(text: str, shorts: Collection[str]) -> Iterator[tuple[int, int, str]]:
-    """Start, end and short form of each use of any of the short forms, singular or plural."""
-    forms = {form: short for short in shorts for form in (_singular(short), _singular(short) + "s")}
-    forms.update({short: short for short in shorts})
-    for stem, start in _starts(text, {_singular(short) for short in shorts}):
-        if is_boundary(text, start):
-            for form in (stem + "s", stem):
-                if text.startswith(form, start) and is_boundary(text, start + len(form)):
-                    yield start, start + len(form), forms[form]
-
-
-def _singular(short: str) -> str:
-    return short[:-1] if len(short) > 2 and short[-1] == "s" and short[-2].isupper() else short
-
-
-def _starts(text: str, stems: set[str]) -> Iterator[tuple[str, int]]:
-    if len(stems) <= 64:
-        for stem in sorted(stems):
-            at = text.find(stem)
-            while at >= 0:
-                yield stem, at
-                at = text.find(stem, at + 1)
-    else:  # a pass for each would make a long document's time quadratic
-        lengths = sorted(set(map(len, stems)))
-        initials = re.escape("".join({stem[0] for stem in stems}))
-        for found in re.finditer(f"(?<![A-Za-z0-9])[{initials}]", text):
-            at = found.start()
-            yield from ((text[at : at + size], at) for size in lengths if text[at : at + size] in stems)
-
-
-def with_abbreviations(
-    text: str, entities: list[Entity], defined: dict[str, tuple[Entity, bool]], excluded: set[tuple[int, int]]
-) -> list[Entity]:
-    """Give each short form, throughout the text, the label of the mention that ends its long form.
-
-    `defined` holds that mention, and whether it is the whole long form: only then is the concept the same.
+    A network's silence about a long form is evidence, and a list's is not. So a tagger passes `stands_alone`,
+    and a short form whose long form has no label is then dropped, unless that function keeps it.
     """
-    added = []
-    for start, end, short in uses(text, defined):
+
+    def __init__(self, stands_alone: Callable[[Entity], bool] | None = None) -> None:
+        self._stands_alone = stands_alone
+
+    def __call__(self, batch: Batch) -> None:
+        for draft in batch.drafts:
+            if draft.entities:
+                long_forms = _long_forms(draft.text, draft.entities)
+                if self._stands_alone:
+                    _drop_unlabelled(draft, long_forms, self._stands_alone)
+                if long_forms:
+                    draft.entities = _merged(draft.entities, _short_mentions(draft, long_forms))
+
+
+def written_out(text: str, entities: list[Entity], wanted: list[Entity]) -> list[str]:
+    """The text of some of a document's entities, with the short forms in them spelled out ("type 2 DM")."""
+    names = [text[entity.start : entity.end] for entity in wanted]
+    if all(map(str.islower, names)):  # a short form has a capital
+        return names
+    starts = {entity.end: entity.start for entity in reversed(entities)}
+    longs: dict[str, str] = {}
+    for short, start, end in definitions(text):  # the mention may start before the letters do
+        longs.setdefault(short, text[min(start, starts.get(end, start)) : end])
+    if not longs:
+        return names
+    found = [(start, end, longs[short]) for start, end, short in uses(text, longs)]
+    found.sort(key=lambda use: (use[0], -use[1]))
+    return [_spelled_out(text, entity, found) for entity in wanted]
+
+
+def _spelled_out(text: str, entity: Entity, found: list[tuple[int, int, str]]) -> str:
+    name, reach = "", entity.start
+    for start, end, long in found[bisect_left(found, (entity.start,)) : bisect_left(found, (entity.end,))]:
+        if reach <= start and end <= entity.end:
+            name += text[reach:start]
+            if long not in name:  # as it is in the definition itself
+                name += long
+            reach = end
+    return name + text[reach : entity.end]
+
+
+def _long_forms(text: str, entities: list[Entity]) -> dict[str, _LongForm]:
+    """By short form, the first long form that ends in a mention. Of nested mentions, the longest counts."""
+    before_bracket = [entity for entity in entities if BRACKETED.match(text, entity.end)]
+    found: dict[str, _LongForm] = {}
+    for entity in sorted(before_bracket, key=lambda entity: entity.end):
+        if definition := definition_at(text, entity.end):
+            found.setdefault(definition.short, _LongForm(entity, entity.start <= definition.start))
+    return found
+
+
+def _drop_unlabelled(draft: Draft, labelled: Iterable[str], stands_alone: Callable[[Entity], bool]) -> None:
+    suspects = [entity for entity in draft.entities if not entity.text.islower() and not stands_alone(entity)]
+    if not suspects:
+        return
+    # "partner universities (Paris)" fits the letters only by chance.
+    shorts = {short for short, _, _ in definitions(draft.text) if not short.istitle()}.difference(labelled)
+    used = {(start, end) for start, end, _ in uses(draft.text, shorts)}
+    dropped = used.intersection((entity.start, entity.end) for entity in suspects)
+    draft.entities = [entity for entity in draft.entities if (entity.start, entity.end) not in dropped]
+
+
+def _short_mentions(draft: Draft, long_forms: dict[str, _LongForm]) -> list[Entity]:
+    """A mention for each use of a short form that the user has not excluded, in order."""
+    excluded = {(hit.start, hit.end) for hit in draft.hits if hit.excluded}
+    found = []
+    for start, end, short in uses(draft.text, long_forms):
         if (start, end) not in excluded:
-            long, whole = defined[short]
+            long, whole = long_forms[short]
             concept = (long.concept, long.name) if whole else (None, None)
-            added.append(
-                Entity(start, end, long.label, text[start:end], long.score, "abbreviation", *concept)
-            )
-    added.sort(key=lambda entity: (entity.start, -entity.end))
-    kept: list[Entity] = []
+            text = draft.text[start:end]
+            found.append(Entity(start, end, long.label, text, long.score, "abbreviation", *concept))
+    return sorted(found, key=_position)
+
+
+def _merged(entities: list[Entity], shorts: list[Entity]) -> list[Entity]:
+    """A short form fills a gap, or replaces a mention of the same span. It gives way to any other."""
+    added: list[Entity] = []
     starts, reach = [entity.start for entity in entities], 0
-    for short_form in added:
-        at = bisect_left(starts, short_form.end) - 1
-        other = entities[at] if at >= 0 and entities[at].end > short_form.start else None
-        if other is None and short_form.start >= reach:
-            kept.append(short_form)
-            reach = short_form.end
-        elif other and (other.start, other.end) == (short_form.start, short_form.end):
-            agrees = (other.source, other.label, other.concept) == (
-                "list",
-                short_form.label,
-                short_form.concept,
-            )
-            entities[at] = other if agrees else short_form  # the document's definition overrules the list's
-    return sorted(entities + kept, key=lambda entity: (entity.start, -entity.end))
+    for short in shorts:
+        at = bisect_left(starts, short.end) - 1
+        other = entities[at] if at >= 0 and entities[at].end > short.start else None
+        if other is None and short.start >= reach:
+            added.append(short)
+            reach = short.end
+        elif other and (other.start, other.end) == (short.start, short.end):
+            agrees = other.source == "list" and (other.label, other.concept) == (short.label, short.concept)
+            if not agrees:  # the document's definition overrules the list's
+                entities[at] = short
+    return sorted(entities + added, key=_position)
+
+
+def _position(entity: Entity) -> tuple[int, int]:
+    return entity.start, -entity.end

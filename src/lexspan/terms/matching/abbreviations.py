@@ -1,5 +1,5 @@
-"""These live in `lexspan.tagging.enrichers.abbreviations`."""
+"""These live in `lexspan.tagging.short_forms`."""
 
-from lexspan.tagging.enrichers.abbreviations import definitions, uses
+from lexspan.tagging.short_forms import definitions, uses
 
 __all__ = ["definitions", "uses"]

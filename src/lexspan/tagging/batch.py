@@ -1,0 +1,41 @@
+"""Documents on their way through a tagger: what finding mentions leaves for the enrichers."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from lexspan.documents import Entity
+from lexspan.terms.matching.finder import Hit
+from lexspan.text.words import Block, blocks
+
+Proposal = tuple[int, int, list[float]]
+"""A span that the network puts forward: start, end, and a probability for each label."""
+
+
+@dataclass(slots=True)
+class Draft:
+    """One text, its mentions so far, and the evidence that they were chosen from."""
+
+    text: str
+    entities: list[Entity]
+    """In order of their starts, and the longer first."""
+    hits: Sequence[Hit] = ()
+    proposals: Sequence[Proposal] = ()
+    reserves: Sequence[Entity] = ()
+    """Unlikely mentions, best first, with which a low threshold fills the gaps between the others."""
+
+
+class Batch:
+    """Some texts. They are split into words once, for the list, the network and the enrichers."""
+
+    def __init__(self, texts: list[str]) -> None:
+        self.texts = texts
+        self.drafts: list[Draft] = []
+        """One for each text, once its mentions are found."""
+
+    def blocks(self, margin: int) -> Iterator[Block]:
+        """The texts' words, a block at a time."""
+        return filter(len, blocks(self.texts, margin))
+
+
+Enricher = Callable[[Batch], None]
+"""Changes or adds to the entities of a batch's drafts, in place."""

@@ -1,0 +1,43 @@
+"""The way through a matcher or a tagger: find mentions, then enrich them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+
+from lexspan.documents import Entity
+from lexspan.tagging.batch import Batch, Draft, Enricher
+from lexspan.text.words import batches
+
+
+class Pipeline(ABC):
+    @abstractmethod
+    def find(self, batch: Batch) -> list[Draft]:
+        """Each text's mentions, before any enricher has seen them."""
+
+    @property
+    @abstractmethod
+    def enrichers(self) -> list[Enricher]:
+        """In the order in which they run."""
+
+    def __call__(self, text: str) -> list[Entity]:
+        return next(self.pipe([text]))
+
+    def pipe(self, texts: Iterable[str]) -> Iterator[list[Entity]]:
+        """Tag texts lazily: one list of entities for each, in order."""
+        return self.mentions(texts)
+
+    def mentions(self, texts: Iterable[str]) -> Iterator[list[Entity]]:
+        """As `pipe`, without the flags for context."""
+        for batch in map(Batch, batches(texts)):
+            for draft in self.enrich(batch, self.find(batch)):
+                yield draft.entities
+
+    def drafts(self, texts: Iterable[str]) -> Iterator[Draft]:
+        """As `mentions`, with the evidence for each text."""
+        for batch in map(Batch, batches(texts)):
+            yield from self.enrich(batch, self.find(batch))
+
+    def enrich(self, batch: Batch, drafts: list[Draft]) -> list[Draft]:
+        batch.drafts = drafts
+        for enricher in self.enrichers:
+            enricher(batch)
+        return drafts
