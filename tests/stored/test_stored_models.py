@@ -14,7 +14,7 @@ each_model = pytest.mark.parametrize("folder", MODELS, ids=lambda path: f"{path.
 def assert_tags_as_stored(tagger, folder):
     stored = json.loads(folder.with_suffix(".json").read_text(encoding="utf-8"))
     assert any(stored.values())
-    for (text, mentions), entities in zip(stored.items(), tagger.pipe(stored), strict=True):
+    for (text, mentions), entities in zip(stored.items(), tagger.pipe(list(stored)), strict=True):
         found = [[e.start, e.end, e.label, e.source, e.concept] for e in entities]
         assert found == [mention[:5] for mention in mentions], text
         # Processors round 8-bit products differently.
