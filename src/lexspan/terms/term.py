@@ -13,6 +13,10 @@ class Term(NamedTuple):
     label: str
     concept: str | None = None
     name: str | None = None
+    cased: bool = False
+    """Whether it matches only in its own case."""
+    blocks: bool = False
+    """Of an exclusion: whether it also blocks the terms that lie inside it."""
 
 
 @contextmanager
