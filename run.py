@@ -16,6 +16,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 TORCH = "torch==2.13.0"  # the release that the tests and the benchmarks ran on
+OLDEST_PYTHON = (3, 11)
 
 
 def run(*command: object, cwd: Path = ROOT) -> None:
@@ -29,7 +30,8 @@ def environment(folder: Path, *packages: object) -> Path:
     wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + repr(packages).encode()).hexdigest()
     if not (done := folder / f"installed-{wanted[:16]}").exists():
         print(f"Installing into {folder}. The first time takes a few minutes.", file=sys.stderr)
-        venv.create(folder, with_pip=True)
+        if not shutil.which("pip", path=python.parent):  # a Python that is in use cannot be written over
+            venv.create(folder, with_pip=True)
         run(python, "-m", "pip", "install", "--quiet", *packages)
         done.touch()
     return python
@@ -65,18 +67,36 @@ def test() -> None:
         scratch = Path(name)
         run(python, "-m", "pytest", "--basetemp", scratch / "tests")
         run(python, "-m", "build", "--wheel", "--outdir", scratch, "--quiet")
-        bare = environment(scratch / "bare", *scratch.glob("*.whl"))
-        run(bare, "-c", "import importlib.util as u; assert not u.find_spec('torch')", cwd=scratch)
-        model, notes = scratch / "tests" / "models0" / "model", ROOT / "examples" / "new.txt"
-        run(bare, "-m", "lexspan", "tag", model, notes, "--out", "tagged.jsonl", cwd=scratch)
-        found = json.loads((scratch / "tagged.jsonl").read_bytes())["entities"]
-        if "Ibuprofen" not in [entity["text"] for entity in found]:
-            sys.exit("The installed wheel did not tag the example.")
-        print(f"The wheel, installed without torch, tagged {len(found)} mentions.")
+        try_the_wheel(scratch, model=scratch / "tests" / "models0" / "model")
+
+
+def floors() -> list[str]:
+    """The oldest release of each dependency that we declare. They have wheels only for the oldest Python."""
+    import tomllib  # here, so that an older Python gets as far as our message
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    if sys.version_info[:2] != OLDEST_PYTHON:
+        return []
+    return [requirement.replace(">=", "==") for requirement in project["dependencies"]]
+
+
+def try_the_wheel(scratch: Path, model: Path) -> None:
+    """Use the base install alone, on the oldest dependencies: a model, a list, a workbook and a code page."""
+    bare = environment(scratch / "bare", *scratch.glob("*.whl"), *floors())
+    run(bare, "-c", "import importlib.util as u; assert not u.find_spec('torch')", cwd=scratch)
+    text = "Déjà vu: Ibuprofen didn’t ease the headaches, so she went to the café."
+    (scratch / "note.txt").write_text(text, encoding="cp1252")
+    for command in (["tag", model], ["match", "--terms", ROOT / "examples" / "terms.csv"]):
+        run(bare, "-m", "lexspan", *command, "note.txt", "--out", "tagged.xlsx", cwd=scratch)
+        run(bare, "-m", "lexspan", "convert", "tagged.xlsx", "--out", "tagged.jsonl", cwd=scratch)
+        tagged = json.loads((scratch / "tagged.jsonl").read_bytes())
+        if tagged["text"] != text or "Ibuprofen" not in [entity["text"] for entity in tagged["entities"]]:
+            sys.exit(f"The installed wheel's `{command[0]}` gave a wrong result: {tagged}")
+    print("The wheel, installed without torch, tags and matches.")
 
 
 if __name__ == "__main__":
-    if sys.version_info < (3, 11):  # noqa: UP036
+    if sys.version_info < OLDEST_PYTHON:
         sys.exit("lexspan needs Python 3.11 or later.")
     jobs = {"example": example, "test": test}
     if len(sys.argv) != 2 or sys.argv[1] not in jobs:
