@@ -13,9 +13,10 @@ if TYPE_CHECKING:
     from lexspan.tagging.tagger import Tagger, load
     from lexspan.training.api import train
 
-# ONNX Runtime reports to its maker unless this is set before it is imported. Every process that runs
-# lexspan imports this module first, workers and clusters included.
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+# These libraries report to their makers unless they are told not to before they are imported. Every
+# process that runs lexspan imports this module first, workers and clusters included.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # ONNX Runtime
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # Hugging Face, from which training may fetch an encoder
 
 __version__ = "0.1.0"
 __all__ = ["Document", "Entity", "LexspanError", "Matcher", "Tagger", "load", "show", "train"]
