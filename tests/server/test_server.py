@@ -4,17 +4,21 @@ import socket
 import subprocess
 import sys
 import threading
+import time
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import httpx
+import psutil
 import pytest
 import uvicorn
 
 import lexspan
+from lexspan.documents import LONGEST_TEXT
 from lexspan.server.app import MAX_TEXTS, create_app
 from lexspan.server.guard import MAX_BYTES
-from lexspan.server.listen import serve
+from lexspan.server.listen import MAX_HEAD_BYTES, serve, serve_in_workers
 
 MATCHER = lexspan.Matcher([("aspirin", "Drug", "D1"), ("migraine", "Disease")])
 JSON = {"Content-Type": "application/json"}
@@ -76,6 +80,37 @@ def test_a_malformed_request_is_told_why_without_its_text(client, body, status, 
     assert response.status_code == status
     assert cause in response.json()["detail"]
     assert "secret" not in response.text
+
+
+def test_many_unknown_keys_cost_little_more_than_reading_them(client):
+    body = json.dumps({f"key{number}": 0 for number in range(20_000)} | {"texts": []})
+    tracemalloc.start()
+    response = client.post("/tag", content=body, headers=JSON)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (response.status_code, response.json()["detail"][:10]) == (422, "body.key0:")
+    assert peak < 20 * len(body)
+
+
+def test_an_overlong_text_is_refused(client):
+    response = client.post("/tag", json={"texts": ["", " " * (LONGEST_TEXT + 1)]})
+    assert (response.status_code, "body.texts.1: too long" in response.text) == (413, True)
+
+
+def test_the_description_shows_the_refusals_that_are_sent():
+    app = create_app(MATCHER)
+    app.get("/mine")(lambda word: word)
+    with running(app) as client:
+        description = client.get("/openapi.json").json()
+        sent = {("/tag", "post"): client.post("/tag", json={}), ("/mine", "get"): client.get("/mine")}
+    schemas = description["components"]["schemas"]
+    for (path, method), response in sent.items():
+        described = description["paths"][path][method]["responses"][str(response.status_code)]
+        name = described["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2]
+        assert schemas[name]["properties"]["detail"]["type"] == "string"
+        assert isinstance(response.json()["detail"], str)
+    assert {"negated", "uncertain", "other_person"} <= schemas["Entity"]["properties"].keys()
+    assert "fields" not in schemas["Entity"]["properties"]
 
 
 def test_a_form_is_told_to_send_json(client):
@@ -165,24 +200,79 @@ def test_32_clients_each_get_their_own_answers(client):
         assert list(clients.map(ask, range(160))) == list(range(160))
 
 
+def test_requests_share_a_batch_but_not_a_failure():
+    batches = []
+
+    class Choosy:
+        def pipe(self, texts):
+            batches.append(texts)
+            time.sleep(0.05)
+            if "bad" in texts:
+                raise lexspan.LexspanError("It is bad.")
+            return MATCHER.pipe(texts)
+
+    texts = ["aspirin"] * 8 + ["bad"] + ["aspirin"] * 7
+    with running(create_app(Choosy())) as client, ThreadPoolExecutor(16) as clients:
+        answers = list(clients.map(lambda text: client.post("/tag", json={"texts": [text]}), texts))
+    assert [answer.status_code for answer in answers] == [400 if text == "bad" else 200 for text in texts]
+    assert max(map(len, batches)) > 1
+
+
 def test_a_port_in_use_gets_a_message(client):
     with pytest.raises(lexspan.LexspanError, match="another --port"):
         serve(create_app(MATCHER), "127.0.0.1", client.base_url.port, print)
 
 
-def test_the_command_serves_a_model_and_logs_no_text(model):
-    command = [sys.executable, "-m", "lexspan", "serve", model, "--port", "0"]
-    text = "Confidential: aspirin eased the migraine."
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8"
-    ) as server:
+@contextmanager
+def command(model, *options):
+    """`lexspan serve` in its own process, and its address."""
+    code = "import sys, lexspan.cli as c, lexspan.server.listen as s; s.GRACE = 1; sys.exit(c.main())"
+    words = [sys.executable, "-c", code, "serve", model, "--port", "0", *options]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as server:
         try:
-            url = re.search(r"http://127\.0\.0\.1:\d+", server.stdout.readline())[0]
-            with httpx.Client(base_url=url, trust_env=False, timeout=60) as client:
-                answer = client.post("/tag", params={"q": text}, json={"texts": [text]}).json()
-                client.post("/tag", json={"texts": text})
+            yield server, ("127.0.0.1", int(re.search(r"127\.0\.0\.1:(\d+)", server.stdout.readline())[1]))
         finally:
-            server.terminate()
-        assert "Confidential" not in server.stdout.read()
+            server.kill()
+
+
+def ask(address, body, **options):
+    url = "http://{}:{}/tag".format(*address)
+    return httpx.post(url, json=body, trust_env=False, verify=False, timeout=60, **options).json()
+
+
+def test_the_command_serves_a_model_logs_no_text_and_stops_for_a_stalled_client_too(model):
+    text = "Confidential: aspirin eased the migraine."
+    with command(model) as (server, address), socket.create_connection(address) as stalled:
+        stalled.sendall(b"POST /tag HTTP/1.1\r\nHost: localhost\r\nContent-Length: 90\r\n\r\n{")
+        answer = ask(address, {"texts": [text]}, params={"q": text})
+        ask(address, {"texts": text})
+        with socket.create_connection(address, timeout=60) as endless:
+            endless.sendall(b"GET /health HTTP/1.1\r\nCookie: ".ljust(MAX_HEAD_BYTES + 1, b"x"))
+            assert endless.recv(1000).startswith(b"HTTP/1.1 400")
+        server.terminate()
+        log = server.communicate(timeout=60)[0]
+    assert "Confidential" not in log
+    assert "Traceback" not in log
     served = [lexspan.Entity(**entity) for entity in answer["documents"][0]["entities"]]
     assert served == lexspan.load(model)(text) != []
+
+
+def test_workers_answer_alike_are_replaced_and_end_with_the_server(model):
+    def workers():
+        return [p for p in psutil.Process(server.pid).children() if "spawn_main" in str(p.cmdline())]
+
+    request = {"texts": ["Aspirin eased the migraine."]}
+    with command(model, "--workers", "2") as (server, address):
+        first = ask(address, request)
+        doomed, survivor = workers()
+        doomed.kill()
+        assert "Another takes its place" in server.stdout.readline()
+        assert [ask(address, request) for _ in range(20)] == [first] * 20
+        with pytest.raises(lexspan.LexspanError, match="another --port"):
+            serve_in_workers(dict, *address, print, 2)
+        last = workers()
+        assert (len(last), survivor in last, doomed in last) == (2, True, False)
+        server.terminate()
+        server.wait(60)
+    assert not psutil.wait_procs(last, timeout=60)[1]
+    assert first["documents"][0]["entities"]

@@ -5,11 +5,14 @@ import glob
 import importlib
 import io
 import os
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from lexspan import __version__
-from lexspan.errors import LexspanError
+from lexspan.errors import LexspanError, remark
 
 COMMANDS = {
     "train": "learn a tagger from term lists and raw text, from annotations, or from both",
@@ -22,15 +25,43 @@ COMMANDS = {
     "serve": "serve a model over HTTP",
 }
 
+FAILED = 1
+# A shell's statuses for a program that a signal ended: 128 and the signal's number.
+INTERRUPTED, PIPE_CLOSED, TERMINATED = 130, 141, 143
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
     if sys.platform == "win32":  # its shells leave wildcards to the program
-        words = [path for word in words for path in ("*" in word and sorted(glob.glob(word))) or [word]]  # noqa: PTH207
+        words = [path for word in words for path in _expanded(word)]
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")  # offsets count CRs
+    args = _parser(words[0] if words else None).parse_args(words)
+    try:
+        with _clearing_up_on_sigterm():
+            status: int = args.run(args)
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    except (LexspanError, OSError) as error:
+        remark(str(error))
+        return FAILED
+    except KeyboardInterrupt:
+        remark("interrupted.")
+        return INTERRUPTED
+
+
+def _expanded(word: str) -> list[str]:
+    matches = sorted(glob.glob(word)) if "*" in word else []  # noqa: PTH207
+    return matches or [word]
+
+
+def _parser(chosen: str | None) -> argparse.ArgumentParser:
+    """Only the chosen command is imported, which keeps the start quick."""
     parser = argparse.ArgumentParser(
         prog="lexspan", description="Learn a fast named-entity tagger from a list of names and raw text."
     )
@@ -38,21 +69,21 @@ def main(argv: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
-        if words[:1] == [name]:  # importing only this command keeps the start quick
+        if name == chosen:
             module = importlib.import_module(f"lexspan.cli.{name}")
             module.arguments(command)
             command.set_defaults(run=module.run)
-    args = parser.parse_args(words)
+    return parser
+
+
+@contextmanager
+def _clearing_up_on_sigterm() -> Iterator[None]:
+    """By default SIGTERM ends Python at once, which would leave unfinished files with the user's text."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, lambda *_: sys.exit(TERMINATED))
     try:
-        status: int = args.run(args)
-        sys.stdout.flush()
-        return status
-    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
-    except (LexspanError, OSError) as error:
-        print(f"lexspan: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        print("lexspan: interrupted.", file=sys.stderr)
-        return 130
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)

@@ -22,13 +22,13 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("large runs")
     where = group.add_mutually_exclusive_group()
     where.add_argument(
-        "--workers", type=_count, metavar="N", help="processes to tag in (default: one a core)"
+        "--workers", type=positive_number, metavar="N", help="processes to tag in (default: one a core)"
     )
     where.add_argument("--cluster", metavar="ADDRESS", help="tag on the Dask cluster with this scheduler")
     group.add_argument("--resume", action="store_true", help="go on with an unfinished run to the same --out")
 
 
-def _count(value: str) -> int:
+def positive_number(value: str) -> int:
     if not value.isdecimal() or int(value) < 1:
         raise argparse.ArgumentTypeError(f'"{value}" is not a whole number from 1 up')
     return int(value)

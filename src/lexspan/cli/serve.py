@@ -3,8 +3,10 @@
 import argparse
 import os
 import sys
+from functools import partial
 
 import lexspan
+from lexspan.cli.runs import positive_number
 from lexspan.errors import require
 
 
@@ -17,11 +19,27 @@ def arguments(parser: argparse.ArgumentParser) -> None:
         "set in the environment variable LEXSPAN_TOKEN",
     )
     parser.add_argument("--port", type=int, default=8000, help="0 takes a free one (default: %(default)s)")
+    parser.add_argument(
+        "--workers",
+        type=positive_number,
+        default=1,
+        metavar="N",
+        help="processes that answer, each with its own copy of the model; up to one a core (default: 1)",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
     create_app = require("lexspan.server.app", "serve").create_app
-    serve = require("lexspan.server.listen", "serve").serve
-    app = create_app(lexspan.load(args.model), host=args.host, token=os.environ.get("LEXSPAN_TOKEN"))
-    serve(app, args.host, args.port, lambda url: print(f"Serving. Try it at {url}/docs", file=sys.stderr))
+    listen = require("lexspan.server.listen", "serve")
+    token = os.environ.get("LEXSPAN_TOKEN")
+    make_app = partial(create_app, lexspan.load(args.model), host=args.host, token=token)
+    app = make_app()  # with workers too, since it refuses an unsafe address before anything listens
+    if args.workers == 1:
+        listen.serve(app, args.host, args.port, _announce)
+    else:
+        listen.serve_in_workers(make_app, args.host, args.port, _announce, args.workers)
     return 0
+
+
+def _announce(url: str) -> None:
+    print(f"Serving. Try it at {url}/docs", file=sys.stderr)

@@ -1,26 +1,49 @@
 """The application: `POST /tag`, a health check and the OpenAPI docs."""
 
-from fastapi import Depends, FastAPI, Request, Response
+from itertools import islice
+from typing import Any
+
+from fastapi import Depends, FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from lexspan import __version__
-from lexspan.documents import Document, Entity
+from lexspan.documents import LONGEST_TEXT, Document, Entity, too_long
 from lexspan.errors import LexspanError
 from lexspan.formats import jsonl
 from lexspan.runs.chunks import Pipe
-from lexspan.server.guard import Guard, is_loopback
+from lexspan.server.batches import Batcher
+from lexspan.server.guard import MAX_BYTES, Guard, is_loopback
 
 MAX_TEXTS = 10_000
 PUBLIC = ("/health", "/docs", "/openapi.json")
+REFUSALS = {
+    400: "The body is not valid JSON.",
+    401: "The token is missing or wrong.",
+    403: "The request comes from another site's page, or has a foreign Host.",
+    413: f"The body is over {MAX_BYTES:,} bytes, or a text is over {LONGEST_TEXT:,} characters.",
+    415: "The Content-Type is not application/json.",
+    422: f"The JSON has the wrong shape, an unknown key, or over {MAX_TEXTS:,} texts.",
+}
 
 
 class TagRequest(BaseModel):
     model_config = ConfigDict(extra="forbid")  # an option that is ignored would mislead
-    texts: list[str] = Field(max_length=MAX_TEXTS, examples=[["Tramadol eased the migraine."]])
+    texts: list[str] = Field(
+        max_length=MAX_TEXTS, fail_fast=True, examples=[["Tramadol eased the migraine."]]
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_one_unknown_key(cls, body: Any) -> Any:
+        """One is enough to refuse it, and each would cost an error of over a kilobyte."""
+        if not isinstance(body, dict) or len(body) <= 2:
+            return body
+        known = {"texts": body["texts"]} if "texts" in body else {}
+        return dict(islice(body.items(), 2)) | known
 
 
 class TaggedText(BaseModel):
@@ -31,6 +54,10 @@ class TaggedText(BaseModel):
 
 class TagResponse(BaseModel):
     documents: list[TaggedText]
+
+
+class Refusal(BaseModel):
+    detail: str = Field(description="The cause, and what to do.")
 
 
 def create_app(tagger: Pipe, *, host: str = "127.0.0.1", token: str | None = None) -> FastAPI:
@@ -59,10 +86,16 @@ def create_app(tagger: Pipe, *, host: str = "127.0.0.1", token: str | None = Non
     app.add_middleware(Guard, loopback=is_loopback(host), token=token, public=PUBLIC)
     authorize_button = [Depends(HTTPBearer(auto_error=False))] if token else []
 
-    @app.post("/tag", response_model=TagResponse, dependencies=authorize_button)
-    def tag(request: TagRequest) -> Response:
+    batcher = Batcher(lambda texts: list(app.state.tagger.pipe(texts)))
+    refusals: Any = {status: {"model": Refusal, "description": cause} for status, cause in REFUSALS.items()}
+
+    @app.post("/tag", response_model=TagResponse, responses=refusals, dependencies=authorize_button)
+    async def tag(request: TagRequest) -> Response:
         """Find the entities in each text. Offsets count Unicode code points."""
-        found = zip(request.texts, app.state.tagger.pipe(request.texts), strict=True)
+        for number, text in enumerate(request.texts):
+            if len(text) > LONGEST_TEXT:
+                raise HTTPException(413, str(too_long(f"body.texts.{number}")))
+        found = zip(request.texts, await batcher.tag(request.texts), strict=True)
         lines = (jsonl.line(Document(text, n, entities)).rstrip() for n, (text, entities) in enumerate(found))
         return Response(b'{"documents":[%b]}' % b",".join(lines), media_type="application/json")
 
@@ -71,7 +104,19 @@ def create_app(tagger: Pipe, *, host: str = "127.0.0.1", token: str | None = Non
         """Answer as soon as the model is loaded, without waiting behind tagging."""
         return {"status": "ok"}
 
+    describe = app.openapi
+    app.openapi = lambda: _as_answered(describe())  # type: ignore[method-assign]
     return app
+
+
+def _as_answered(description: dict[str, Any]) -> dict[str, Any]:
+    """Correct FastAPI's description where our answers differ from what it expects."""
+    schemas = description["components"]["schemas"]
+    if schemas.pop("ValidationError", None):  # an added route's 422 comes from `_malformed` too
+        schemas["HTTPValidationError"] = schemas["Refusal"]
+    for only_from_files in ("page", "fields"):
+        schemas["Entity"]["properties"].pop(only_from_files, None)
+    return description
 
 
 async def _malformed(request: Request, error: RequestValidationError) -> Response:
