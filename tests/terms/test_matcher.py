@@ -170,8 +170,8 @@ def test_a_long_document_is_matched_across_every_cut(filler):
 
 def test_bad_calls_are_named():
     matcher = Matcher([("zinc", "X")])
-    with pytest.raises(LexspanError, match="Text 2 is NoneType"):
-        list(matcher.pipe(["zinc", None]))
+    with pytest.raises(LexspanError, match="Text 2 is int"):
+        list(matcher.pipe(["zinc", 7]))
     with pytest.raises(LexspanError, match="one string"):
         list(matcher.pipe("zinc"))
     with pytest.raises(LexspanError, match="would give its keys"):

@@ -19,6 +19,18 @@ class Term(NamedTuple):
     """Of an exclusion: whether it also blocks the terms that lie inside it."""
 
 
+def one_concept(terms: list[Term]) -> Term:
+    """One term for several that fit alike. A preferred name beats a synonym; otherwise a tie has no id."""
+    if len(terms) == 1:
+        return terms[0]
+    known = [term for term in terms if term.concept] or [term for term in terms if term.name] or terms
+    preferred = [term for term in known if term.name and term.name.casefold() == term.text.casefold()]
+    best = preferred or known
+    if len({term.concept or term.name for term in best}) == 1:
+        return best[0]
+    return best[0]._replace(concept=None, name=None)
+
+
 @contextmanager
 def in_bulk() -> Iterator[None]:
     """For making many terms. Otherwise the garbage collector scans the list again and again as it grows."""

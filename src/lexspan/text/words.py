@@ -1,14 +1,12 @@
-"""Words and sentences, with offsets.
+"""Words, with offsets.
 
 A word is a run of letters and digits, or one other character. Combining marks belong to their word, and
 scripts without spaces split per character. The work is done in NumPy, on many documents at once.
 """
 
-import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache
-from itertools import pairwise
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -24,7 +22,6 @@ MARGIN = 2_048  # characters of context on each side of a cut in a longer docume
 # Korean has spaces, but its particles are written onto the names.
 _UNSPACED = ("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "HANGUL", "BOPOMOFO", "YI ")
 _UNSPACED_ALPHABETS = ("THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
-_SENTENCE_END = re.compile(r"[.!?…।؟][\"'”’)\]]*\s+|[。！？]+[”」』）]*\s*|[\n\r\u2028\u2029]\s*")
 
 
 @cache
@@ -68,13 +65,19 @@ class CharTable:
 _kinds = CharTable(kind, np.uint8)
 
 
+def code_points(text: str) -> Ints:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4").astype(np.int64)
+
+
 class Words:
     """The words of a text, as arrays of character offsets."""
 
     def __init__(self, text: str) -> None:
         self.text = text
         # A closing space lets `codes[ends]` stand for the character after each word.
-        self.codes = np.frombuffer((text + " ").encode("utf-32-le", "surrogatepass"), "<u4").astype(np.int64)
+        self.codes = code_points(text + " ")
+        self.hashes: NDArray[np.uint64] | None = None
+        """Each word's hash, once a `WordTable` has needed it."""
         self.kinds = kinds = _kinds(self.codes)
         bases = np.flatnonzero(kinds < MARK) if kinds.max() >= MARK else None
         if bases is not None:
@@ -104,17 +107,9 @@ def words(text: str) -> list[tuple[int, int]]:
 
 
 def sentences(text: str) -> list[tuple[int, int]]:
-    """The start and end of each sentence, without the white space around it."""
-    cuts = [0]
-    for end in _SENTENCE_END.finditer(text):
-        # A small letter after a stop or a line break goes on from an abbreviation or a wrapped line.
-        if not text[end.end() : end.end() + 1].islower() or end.group().count("\n") > 1:
-            cuts.append(end.end())
-    spans = []
-    for start, stop in pairwise([*cuts, len(text)]):
-        if stripped := text[start:stop].lstrip():
-            spans.append((stop - len(stripped), stop - len(stripped) + len(stripped.rstrip())))
-    return spans
+    from lexspan.text import segments
+
+    return segments.sentences(text)
 
 
 def is_boundary(text: str, at: int) -> bool:
@@ -133,23 +128,30 @@ class Block(Words):
     def __init__(self, texts: Sequence[str], windows: list[tuple[int, int]], margin: int) -> None:
         parts = [texts[document][max(0, at - margin) : at + BLOCK + margin] for document, at in windows]
         super().__init__("\n\n".join(parts))
-        self._documents, self._owned = np.array(windows, np.int64).T
+        self.documents, self._owned = np.array(windows, np.int64).T
         self._begins = np.cumsum([0] + [len(part) + 2 for part in parts])
-        self._shifts = np.maximum(self._owned - margin, 0) - self._begins[:-1]
+        self.shifts = np.maximum(self._owned - margin, 0) - self._begins[:-1]
+        """For each window, what turns an offset in the block into one in its document."""
         self._margin = margin
         self.edges: Ints = self.starts.searchsorted(self._begins)
         """The first word of each window, and then the number of words."""
+
+    @cached_property
+    def own(self) -> slice:
+        """The words that this block answers for: all but those in the margins of a document that is cut."""
+        start, end = self._owned[0] - self.shifts[0], self._owned[-1] + BLOCK - self.shifts[-1]
+        return slice(*self.starts.searchsorted([start, end]).tolist())
 
     def locate(self, first: Ints, last: Ints) -> tuple[Ints, list[int], list[int], list[int]]:
         """Of spans of words, those that this block answers for: index, document, start and end in it."""
         starts, ends = self.starts[first], self.ends[last]
         window = self._begins.searchsorted(starts, "right") - 1
-        shift, owned = self._shifts[window], self._owned[window]
+        shift, owned = self.shifts[window], self._owned[window]
         inside = ends < self._begins[window + 1]
         starts, ends = starts + shift, ends + shift
         uncut = ends < owned + BLOCK + self._margin
         kept = np.flatnonzero(inside & uncut & (starts >= owned) & (starts < owned + BLOCK))
-        return kept, self._documents[window[kept]].tolist(), starts[kept].tolist(), ends[kept].tolist()
+        return kept, self.documents[window[kept]].tolist(), starts[kept].tolist(), ends[kept].tolist()
 
 
 def blocks(texts: Sequence[str], margin: int = MARGIN) -> Iterator[Block]:
@@ -180,7 +182,11 @@ def batches(texts: Iterable[str]) -> Iterator[list[str]]:
     batch, size = [], 0
     for number, text in enumerate(texts, 1):
         if not isinstance(text, str):
-            raise LexspanError(f"Text {number} is {type(text).__name__}, not a string. Pass '' for no text.")
+            if not _is_empty_cell(text):
+                raise LexspanError(
+                    f"Text {number} is {type(text).__name__}, not a string. Convert it with str()."
+                )
+            text = ""
         batch.append(text)
         size += len(text)
         if size >= BLOCK or len(batch) >= 1024:
@@ -188,3 +194,9 @@ def batches(texts: Iterable[str]) -> Iterator[list[str]]:
             batch, size = [], 0
     if batch:
         yield batch
+
+
+def _is_empty_cell(value: object) -> bool:
+    """Whether a value is None, or what pandas and NumPy put in a cell that has none."""
+    is_nan = isinstance(value, float | np.floating) and bool(np.isnan(value))
+    return value is None or is_nan or type(value).__name__ in ("NAType", "NaTType")
