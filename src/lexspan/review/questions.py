@@ -19,7 +19,7 @@ from lexspan.model.networks import Student
 from lexspan.review.phrases import Phrase, Sighting, coverage, key, observe
 from lexspan.tagging.decoding import FLOOR
 from lexspan.tagging.tagger import Tagger
-from lexspan.terms.decisions import is_text
+from lexspan.terms.answers import is_text
 from lexspan.terms.term import Term
 from lexspan.text.words import words
 

@@ -1,57 +1,33 @@
-"""The decisions file, and what its answers do to a term list. docs/review.md describes the format."""
+"""The decisions file, and what its answers teach. docs/review.md describes the format."""
 
 import json
-import re
 import secrets
-import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from lexspan.errors import LexspanError
 from lexspan.files import StrPath, staged
-from lexspan.formats.tables import rows
-from lexspan.terms.matching.spelling import inflects, is_acronym, spelling
+from lexspan.formats.decoding import read_text
+from lexspan.terms.answers import Answer, JudgedUse, Record, answers, check, heading, judged_uses
 from lexspan.terms.term import Term
+from lexspan.text.names import name_key
 
-FORMAT = 1
-Record = dict[str, Any]
-_FIELDS: dict[str, dict[str, type]] = {
-    "accept": {"phrase": str, "label": str},
-    "reject": {"phrase": str},
-    "skip": {"phrase": str},
-    "precision": {"sample": str, "item": int, "right": int, "wrong": int},
-    "recall": {"sample": str, "item": int, "right": int, "missed": int},
-}
+FORMAT = 2
 
 
-def key(phrase: str) -> str:
-    """A name without its hyphens, its plural s and, unless it is an acronym, its case."""
-    if is_acronym(spelled := spelling(phrase), shouted=False):
-        return spelled.cased
-    name = " ".join(unicodedata.normalize("NFKC", phrase).casefold().replace("-", " ").split())
-    return name[:-1] if len(name) > 4 and inflects(name[:-1], name) else name
+class Lessons(NamedTuple):
+    """What training takes from the answers."""
 
-
-def is_text(value: object) -> bool:
-    """Whether a term list can hold it: it is not blank, and has no lone surrogate."""
-    return isinstance(value, str) and bool(value.strip()) and not re.search("[\ud800-\udfff]", value)
-
-
-def check(record: Any, place: str) -> Record:
-    """Refuse what is not a line of the file."""
-    if not isinstance(record, dict) or str(record.get("answer")) not in _FIELDS:
-        raise LexspanError(f'{place}: give a JSON object whose "answer" is one of {", ".join(_FIELDS)}.')
-    for name, kind in (
-        _FIELDS[record["answer"]] | ({"corrects": str} if "corrects" in record else {})
-    ).items():
-        value = record.get(name)
-        if kind is int and not (isinstance(value, int) and value >= 0):
-            raise LexspanError(f'{place}: "{name}" must be a whole number from 0 up.')
-        if kind is str and not is_text(value):
-            raise LexspanError(f'{place}: "{name}" must be valid text, and not blank.')
-    return record
+    terms: list[Term]
+    excluded: list[Term]
+    confirmed: set[str]
+    """The terms that the user accepted."""
+    contextual: set[str]
+    """The listed terms of which the user said that it depends: only the context can tell their mentions."""
+    uses: list[JudgedUse]
+    note: Record
+    """For the manifest, so that `retract` can undo all this. It holds no sentence."""
 
 
 @dataclass
@@ -65,7 +41,7 @@ class Decisions:
     @classmethod
     def read(cls, path: StrPath) -> "Decisions":
         decisions = cls(id=None)
-        for number, line in enumerate(rows.decode(rows.load(path), str(path)).split("\n"), 1):
+        for number, line in enumerate(read_text(path).split("\n"), 1):
             if not line.strip():
                 continue
             try:
@@ -74,67 +50,140 @@ class Decisions:
                 record = None
             if not (isinstance(record, dict) and "lexspan_decisions" in record):
                 decisions.records.append(check(record, f"{path}, line {number}"))
-            elif record["lexspan_decisions"] == FORMAT:
+            elif record["lexspan_decisions"] in range(1, FORMAT + 1):
                 decisions.id = decisions.id or record.get("id")
             else:
-                raise LexspanError(f"{path}: these decisions are not in format {FORMAT}. Upgrade lexspan.")
+                raise LexspanError(
+                    f"{path}: these decisions are newer than format {FORMAT}. Upgrade lexspan."
+                )
         return decisions
 
     def write(self, path: StrPath) -> None:
         self.id = self.id or Decisions().id
         lines = [{"lexspan_decisions": FORMAT, "id": self.id}, *self.records]
         text = "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)
-        with staged(path) as new:
-            Path(new).write_bytes(text.encode("utf-8", "backslashreplace"))
+        with staged(path) as new:  # a lone surrogate in a sentence becomes its JSON escape
+            new.write_bytes(text.encode("utf-8", "backslashreplace"))
 
-    def answers(self) -> dict[str, Term | None]:
-        """The last answer on each phrase, by its key: a term, one with no label if rejected, or None."""
-        answers: dict[str, Term | None] = {}
-        for record in self.records:
-            if record["answer"] not in ("accept", "reject", "skip"):
-                continue
-            phrase = record["phrase"].strip()
-            # A part of a longer name may be a name elsewhere, so it is not held against it.
-            if (wrong := record.get("corrects", "")).casefold() not in phrase.casefold():
-                answers[key(wrong)] = Term(wrong, "")
-            label = record["label"].strip() if record["answer"] == "accept" else ""
-            answers[key(phrase)] = None if record["answer"] == "skip" else Term(phrase, label)
-        return answers
+    def teach(self, terms: list[Term], excluded: list[Term], language: str = "en") -> Lessons:
+        """Put the answers in force. Each overrules the entries of both lists that spell its name."""
+        standing = _Standing(answers(self.records), language)
+        kept, overruled = standing.split(terms)
+        still_excluded, readmitted = standing.split(excluded)
+        entries = defaultdict(list)
+        for term in overruled:
+            entries[heading(standing.on(term).phrase)].append(term)
+        accepted = [
+            term
+            for title, answer in standing.by_heading.items()
+            if answer.verdict == "accept"
+            for term in _accepted_terms(answer, entries[title])
+        ]
+        rejected = [Term(one.phrase, "") for one in standing.by_heading.values() if one.verdict == "reject"]
+        depends = any(answer.verdict == "depends" for answer in standing.by_heading.values())
+        note = self._gist() | {
+            "id": self.id,
+            "terms": list(map(list, overruled)),
+            "excluded": list(map(list, readmitted)),
+        }
+        return Lessons(
+            terms=kept + accepted,
+            excluded=still_excluded + rejected,
+            confirmed={term.text for term in accepted},
+            contextual={term.text for term in kept if depends and standing.verdict(term) == "depends"},
+            uses=judged_uses(self.records),
+            note=note,
+        )
 
     def apply(self, terms: list[Term], excluded: list[Term]) -> tuple[list[Term], list[Term], Record]:
-        """The lists with the answers in force, and a note for the manifest that lets `retract` undo that."""
-        answers = {name: term for name, term in self.answers().items() if term}
-        (terms, overruled), (excluded, readmitted) = _split(terms, answers), _split(excluded, answers)
-        listed = defaultdict(list)
-        for term in overruled:
-            listed[key(term.text)].append(term)
-        for name, answer in answers.items():
-            if answer.label:  # the list's own entries hold the ids
-                own = [term for term in listed[name] if term.label == answer.label] or listed[name]
-                terms += [term._replace(label=answer.label) for term in own] or [answer]
-            else:
-                excluded.append(answer)
-        note = {
-            "id": self.id,
-            "answers": {name: term.label for name, term in answers.items()},
-            "terms": list(map(list, overruled)),
-            "excluded": [term.text for term in readmitted],
-        }
-        return terms, excluded, note
+        lessons = self.teach(terms, excluded)
+        return lessons.terms, lessons.excluded, lessons.note
+
+    def answers(self) -> dict[str, Term | None]:
+        found = answers(self.records).items()
+        return {title: None if a.verdict == "skip" else Term(a.phrase, a.label) for title, a in found}
+
+    def wrote(self, note: Record) -> bool:
+        """Whether a manifest's note is about this file."""
+        return bool(self.id) and note.get("id") == self.id
 
     def retract(self, terms: list[Term], excluded: list[Term], note: Record) -> tuple[list[Term], list[Term]]:
         """A model's lists as they were before this file was applied. Another file's answers stay in them."""
-        if not self.id or note.get("id") != self.id:
+        if not self.wrote(note):
             return terms, excluded
+        overruled = [Term(*row) for row in note["terms"]]
+        # Format 1 has only an exclusion's name.
+        readmitted = [Term(row, "") if isinstance(row, str) else Term(*row) for row in note["excluded"]]
+        relabelled = {term.text for term in overruled}
+
+        def is_original(term: Term) -> bool:
+            return term.text not in relabelled and heading(term.text) not in note["answers"]
+
+        return [*filter(is_original, terms), *overruled], [*filter(is_original, excluded), *readmitted]
+
+    def unlearned(self, note: Record) -> int:
+        """On how many phrases the answers differ from those that a model learned."""
+        learned = note if self.wrote(note) else {}
+        differing = set()
+        for part, ours in self._gist().items():
+            theirs = learned.get(part, {})
+            differing |= {title for title in ours | theirs if ours.get(title) != theirs.get(title)}
+        return len(differing)
+
+    def _gist(self) -> dict[str, Record]:
+        """By heading: the label, which is empty if rejected; the concept; and the labels of judged uses."""
+        gist: dict[str, Record] = {"answers": {}, "concepts": {}, "uses": {}}
+        for title, answer in answers(self.records).items():
+            if answer.verdict in ("accept", "reject"):
+                gist["answers"][title] = answer.label
+            if answer.verdict == "accept" and "concept" in answer.record:
+                gist["concepts"][title] = answer.record["concept"]
+            if answer.verdict == "depends":
+                gist["uses"][title] = []
+        for record in self.records:
+            if record["answer"] in ("accept_use", "reject_use"):
+                gist["uses"].setdefault(heading(record["phrase"]), []).append(record.get("label"))
+        return gist
+
+
+class _Standing:
+    """Finds the answer on a list's entry: that under its own heading, or else one on the same name."""
+
+    def __init__(self, found: dict[str, Answer], language: str) -> None:
+        self.by_heading = {title: answer for title, answer in found.items() if answer.verdict != "skip"}
+        self._by_name = {name_key(answer.phrase, language): answer for answer in self.by_heading.values()}
+        self._language = language
+
+    def on(self, term: Term) -> Answer:
+        """A skip, if nothing was said of it."""
+        found = self.by_heading.get(heading(term.text))
         return (
-            _split(terms, note["answers"])[0] + list(map(Term._make, note["terms"])),
-            _split(excluded, note["answers"])[0] + [Term(text, "") for text in note["excluded"]],
+            found or self._by_name.get(name_key(term.text, self._language)) or Answer(term.text, "skip", {})
         )
 
+    def verdict(self, term: Term) -> str:
+        return self.on(term).verdict
 
-def _split(terms: list[Term], answered: dict[str, Any]) -> tuple[list[Term], list[Term]]:
-    """The terms that have no answer, and those that have."""
-    parts: tuple[list[Term], list[Term]] = [], []
-    for term in terms:
-        parts[key(term.text) in answered].append(term)
-    return parts
+    def split(self, terms: list[Term]) -> tuple[list[Term], list[Term]]:
+        """The entries that stand, and those that an answer overrules."""
+        kept: list[Term] = []
+        overruled: list[Term] = []
+        for term in terms:
+            (overruled if self.verdict(term) in ("accept", "reject") else kept).append(term)
+        return kept, overruled
+
+
+def _accepted_terms(answer: Answer, entries: list[Term]) -> list[Term]:
+    """The list's own entries for an accepted name, which hold its ids, with the user's label and concept."""
+    own = [term for term in entries if term.label == answer.label] or entries
+    if all(
+        heading(term.text) != heading(answer.phrase) for term in own
+    ):  # the user's spelling must match too
+        own = own + ([term._replace(text=answer.phrase) for term in own] or [Term(answer.phrase, "")])
+    terms = [term._replace(label=answer.label) for term in own]
+    if concept := answer.record.get("concept"):
+        return [term._replace(concept=concept, name=answer.record.get("name")) for term in terms]
+    return terms
+
+
+key = heading
