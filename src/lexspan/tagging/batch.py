@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from lexspan.documents import Entity
+from lexspan.tagging.segmentation import Segmentation, Segmenter
 from lexspan.terms.matching.finder import Hit
 from lexspan.text.words import Block, blocks
 
@@ -27,14 +29,24 @@ class Draft:
 class Batch:
     """Some texts. They are split into words once, for the list, the network and the enrichers."""
 
-    def __init__(self, texts: list[str]) -> None:
+    def __init__(self, texts: list[str], segmented: bool = False) -> None:
         self.texts = texts
         self.drafts: list[Draft] = []
         """One for each text, once its mentions are found."""
+        self._segmenter = Segmenter(texts) if segmented else None
 
     def blocks(self, margin: int) -> Iterator[Block]:
         """The texts' words, a block at a time."""
-        return filter(len, blocks(self.texts, margin))
+        for block in filter(len, blocks(self.texts, margin)):
+            yield block
+            if self._segmenter:
+                self._segmenter.add(block)
+
+    @cached_property
+    def segmentation(self) -> Segmentation:
+        """The words of all the blocks, for the enrichers of a batch that is `segmented`."""
+        assert self._segmenter
+        return self._segmenter.result()
 
 
 Enricher = Callable[[Batch], None]

@@ -5,6 +5,7 @@ from typing import Any, Self
 from lexspan.documents import Entity
 from lexspan.tagging.batch import Batch, Draft, Enricher
 from lexspan.tagging.enrichers.abbreviations import Abbreviations
+from lexspan.tagging.enrichers.context import OFF, Context, ContextChoice
 from lexspan.tagging.pipeline import Pipeline
 from lexspan.terms.lists import read_terms
 from lexspan.terms.matching.finder import Finder, Hit
@@ -23,24 +24,29 @@ class Matcher(Pipeline):
 
     _finder_class = Finder
 
-    def __init__(self, terms: Any, exclude: Any = None, language: str = "en") -> None:
-        excluded = [] if exclude is None else read_terms(exclude, labelled=False)
-        self._build(read_terms(terms), excluded, language)
+    def __init__(
+        self, terms: Any, exclude: Any = None, language: str = "en", context: ContextChoice = None
+    ) -> None:
+        excluded = [] if exclude is None else read_terms(exclude, labelled=False, language=language)
+        self._build(read_terms(terms, language=language), excluded, language, context)
 
     @classmethod
-    def of(cls, terms: list[Term], excluded: list[Term], language: str = "en") -> Self:
+    def of(
+        cls, terms: list[Term], excluded: list[Term], language: str = "en", context: ContextChoice = None
+    ) -> Self:
         """A matcher of terms that are already read. There may be none."""
         matcher = cls.__new__(cls)
-        matcher._build(terms, excluded, language)
+        matcher._build(terms, excluded, language, context)
         return matcher
 
-    def _build(self, terms: list[Term], excluded: list[Term], language: str) -> None:
+    def _build(self, terms: list[Term], excluded: list[Term], language: str, context: ContextChoice) -> None:
         self.terms, self.excluded, self.language = terms, excluded, language
+        self.context = Context.chosen(context, language)
         self.finder = self._finder_class(terms, excluded, language)
         self.labels = self.finder.labels
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self).of, (self.terms, self.excluded, self.language)
+        return type(self).of, (self.terms, self.excluded, self.language, self.context or OFF)
 
     def find(self, batch: Batch) -> list[Draft]:
         hits: list[list[Hit]] = [[] for _ in batch.texts]

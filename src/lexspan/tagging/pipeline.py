@@ -5,10 +5,14 @@ from collections.abc import Iterable, Iterator
 
 from lexspan.documents import Entity
 from lexspan.tagging.batch import Batch, Draft, Enricher
+from lexspan.tagging.enrichers.context import Context
 from lexspan.text.words import batches
 
 
 class Pipeline(ABC):
+    context: Context | None
+    """The last enricher. Training and review do without it, and a language may have none."""
+
     @abstractmethod
     def find(self, batch: Batch) -> list[Draft]:
         """Each text's mentions, before any enricher has seen them."""
@@ -23,7 +27,13 @@ class Pipeline(ABC):
 
     def pipe(self, texts: Iterable[str]) -> Iterator[list[Entity]]:
         """Tag texts lazily: one list of entities for each, in order."""
-        return self.mentions(texts)
+        for some in batches(texts):
+            batch = Batch(some, segmented=self.context is not None)
+            drafts = self.enrich(batch, self.find(batch))
+            if self.context:
+                self.context(batch)
+            for draft in drafts:
+                yield draft.entities
 
     def mentions(self, texts: Iterable[str]) -> Iterator[list[Entity]]:
         """As `pipe`, without the flags for context."""

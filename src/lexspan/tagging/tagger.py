@@ -16,6 +16,7 @@ from lexspan.tagging.batch import Batch, Draft, Enricher, Proposal
 from lexspan.tagging.decoding import FLOOR, SURE, Decoder
 from lexspan.tagging.enrichers.abbreviations import Abbreviations
 from lexspan.tagging.enrichers.concepts import Linker
+from lexspan.tagging.enrichers.context import OFF, Context, ContextChoice
 from lexspan.tagging.pipeline import Pipeline
 from lexspan.terms.lists import read_terms
 from lexspan.terms.matching.finder import Finder, Hit
@@ -26,9 +27,10 @@ from lexspan.text.words import Block, Ints, batches
 class Tagger(Pipeline):
     """Finds mentions in text. It can be pickled, and shared between threads."""
 
-    def __init__(self, model: folder.Model, guess: bool = False) -> None:
+    def __init__(self, model: folder.Model, guess: bool = False, context: ContextChoice = None) -> None:
         self.model, self._guess = model, guess
         self.language: str = model.manifest["language"]
+        self.context = Context.chosen(context, self.language)
         self.decoder = Decoder(**model.manifest["decoding"])
         self.terms, excluded = folder.unpack_terms(model.files["terms.json"])
         kind = PlainFinder if self.decoder.matching == "plain" else Finder
@@ -40,7 +42,7 @@ class Tagger(Pipeline):
         self._linker = Linker(self.terms)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Tagger, (self.model, self._guess)
+        return Tagger, (self.model, self._guess, self.context or OFF)
 
     def find(self, batch: Batch, floor: float | None = None) -> list[Draft]:
         """The drafts hold the proposals that reach `floor`: by default, those that can be chosen."""
@@ -92,13 +94,18 @@ class Tagger(Pipeline):
 
 
 def load(
-    path: StrPath, terms: Any = None, threshold: float | None = None, guess: bool = False, exclude: Any = None
+    path: StrPath,
+    terms: Any = None,
+    threshold: float | None = None,
+    guess: bool = False,
+    exclude: Any = None,
+    context: ContextChoice = None,
 ) -> Tagger:
     """Open a model folder.
 
     `terms` replaces the list that the model was trained with, and `exclude` adds names that are never tagged.
     A higher `threshold` gives fewer and surer mentions. With `guess`, a mention that has no id gets that of
-    the nearest term, marked as guessed.
+    the nearest term, marked as guessed. `context` chooses the cues for negation: a file, a language, "none".
     """
     if threshold is not None and not 0 <= threshold <= 1:
         raise LexspanError(f"The threshold is {threshold}. Give a number from 0 to 1.")
@@ -113,4 +120,4 @@ def load(
             listed if terms is None else read_terms(terms), excluded
         )
     model.manifest["decoding"] = dataclasses.asdict(decoder)
-    return Tagger(model, guess)
+    return Tagger(model, guess, context)

@@ -1,0 +1,114 @@
+"""Flags for mentions that are negated, uncertain, or about another person.
+
+`cues` reads a language's file, `lexicon` finds its phrases, and `scopes` says how far each cue reaches. The
+search is done in arrays, and only a cue that has a mention near it costs any Python.
+"""
+
+from functools import lru_cache
+from itertools import chain, compress
+from pathlib import Path
+
+import numpy as np
+
+from lexspan.documents import FLAGS
+from lexspan.errors import LexspanError
+from lexspan.files import StrPath
+from lexspan.formats.decoding import read_text
+from lexspan.tagging.batch import Batch
+from lexspan.tagging.enrichers.context import scopes
+from lexspan.tagging.enrichers.context.cues import built_in, read_entries
+from lexspan.tagging.enrichers.context.lexicon import Lexicon
+from lexspan.text.words import Ints
+
+OFF = "none"
+
+_MENTION, _NOTHING, _STOP = map(ord, (scopes.MENTION, scopes.NOTHING, scopes.STOP))
+
+
+class Context:
+    """The enricher. It holds its file's text, so a copy in another process needs no file."""
+
+    def __init__(self, source: str, place: str) -> None:
+        self.source, self.place = source, place
+
+    @classmethod
+    def chosen(cls, choice: "ContextChoice", language: str) -> "Context | None":
+        """The cues of a file, of a language, or none for `OFF`. Without a choice, those of `language`."""
+        if isinstance(choice, Context):
+            return choice
+        if choice == OFF or (choice is None and language not in built_in()):
+            return None
+        if file := built_in().get(language if choice is None else str(choice)):
+            return cls(file.read_text(encoding="utf-8"), file.name)
+        if not Path(str(choice)).exists():
+            raise LexspanError(
+                f"The context {str(choice)!r} is no file and no built-in language. "
+                f"Give a file of cues, {', '.join(built_in())} or {OFF}."
+            )
+        context = cls(read_text(str(choice)), str(choice))
+        _lexicon(context.source, context.place)  # so that a faulty file is refused before any text is read
+        return context
+
+    def __call__(self, batch: Batch) -> None:
+        by_text = [draft.entities for draft in batch.drafts]
+        if not any(by_text):
+            return
+        lexicon, words = _lexicon(self.source, self.place), batch.segmentation
+        numbers = lexicon.numbers(words.keys)
+        near_cue = lexicon.marks_cue(numbers)
+        if not near_cue.any():
+            return
+        heads, inner = _mention_words(*words.spans(by_text))
+        numbers[heads] = numbers[inner] = 0  # a word of a mention is no cue
+        is_head = np.zeros(len(numbers), bool)
+        is_head[heads] = True
+        opens = words.openings(near_cue, is_head)
+        nodes = lexicon.nodes(numbers, opens)
+        roles = lexicon.roles.take(nodes)
+        roles[inner], roles[heads] = _NOTHING, _MENTION
+        reached = _reached(lexicon, nodes, roles, opens, heads)
+        reached["uncertain"] -= reached["negated"]  # "no suspicion of pneumonia"
+        entities = list(chain.from_iterable(by_text))
+        for flag, flagged in reached.items():
+            if flagged:
+                for entity in compress(entities, map(flagged.__contains__, heads.tolist())):
+                    setattr(entity, flag, True)
+
+
+ContextChoice = StrPath | Context | None
+
+
+@lru_cache(8)
+def _lexicon(source: str, place: str) -> Lexicon:
+    return Lexicon(read_entries(source, place))
+
+
+def _mention_words(first: Ints, end: Ints) -> tuple[Ints, Ints]:
+    """For each mention, the first word of the outermost one that holds it. Then all the later words."""
+    outermost = np.ones(len(first), bool)
+    outermost[1:] = first[1:] >= np.maximum.accumulate(end)[:-1]
+    later = end - first - 1
+    inner = (end - later.cumsum()).repeat(later) + np.arange(later.sum())
+    return np.maximum.accumulate(first * outermost), inner
+
+
+def _reached(
+    lexicon: Lexicon, nodes: Ints, roles: np.ndarray, opens: np.ndarray, heads: Ints
+) -> dict[str, set[int]]:
+    """For each flag, the first words of the mentions that its cues reach."""
+    cues = np.flatnonzero(lexicon.is_cue.take(nodes))
+    is_edge = opens.copy()
+    is_edge[:-1] |= roles == _STOP
+    edges = np.flatnonzero(is_edge)  # of clauses; the first word and the end are among them
+    clause = edges.searchsorted(cues, "right")
+    first, end = edges.take(clause - 1), edges.take(clause)
+    near = heads.searchsorted(first) < heads.searchsorted(end)
+    found: dict[str, set[int]] = {flag: set() for flag in FLAGS}
+    text = roles.tobytes().decode("ascii")
+    for at, node, first_word, end_word in np.array([cues, nodes.take(cues), first, end]).T[near].tolist():
+        before = text[max(first_word, at - scopes.FURTHEST) : at]
+        after = text[at + 1 : min(end_word, at + scopes.FURTHEST)]
+        for flag, kind in lexicon.entries[node].cues:
+            for distance in scopes.reach(kind, before, after):
+                found[flag].add(at + distance)
+    return found
