@@ -22,7 +22,9 @@ def spans(first, last, *_):
 
 def test_the_labelling_functions_vote_only_for_whole_terms_of_one_label():
     matcher = Matcher([("aspirin", "Drug"), ("cold", "Drug"), ("cold", "Sign"), ("pain", "Sign")])
-    job = Job(Corpus(["ASPIRIN cold pain back pain"]), 0, {}, matcher.labels, matcher, [], None, None)
+    job = Job(
+        Corpus(["ASPIRIN cold pain back pain"]), 0, {}, matcher.labels, matcher, [], rng=None, device=None
+    )
     voted = distant.vote(job, np.array([0, 1, 2, 3]), np.array([0, 1, 2, 4]))
     assert voted.votes.tolist() == [1, distant.UNLABELLED, 2, distant.UNLABELLED]
 
@@ -112,7 +114,7 @@ def test_the_crf_agrees_with_brute_force(lengths, seed):
         assert tuple(heads.viterbi(emissions[at:stop], transitions)) == max(scores, key=scores.get)
     opens = np.isin(np.arange(edges[-1]), edges)
     found = crf.negative_log_likelihood(
-        *map(common.tensor, (emissions, tags)), opens, common.tensor(transitions)
+        *map(torch.as_tensor, (emissions, tags)), opens, torch.as_tensor(transitions)
     )
     assert found.item() == pytest.approx(expected)
 

@@ -2,6 +2,7 @@ import json
 import random
 import re
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -116,7 +117,9 @@ def test_one_long_annotated_document_is_enough(encoder):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"texts": [str(NOTES), "mistyped.txt"]}, "mistyped.txt: no such file"),
+        ({"texts": [str(NOTES), "mistyped.txt"]}, "these name files"),
+        ({"texts": [NOTES, Path("mistyped.txt")]}, "mistyped.txt: no such file"),
+        ({"language": "English"}, "two-letter"),
         ({"texts": {"a": "text"}}, "would give its keys"),
         ({"texts": ["fine", None]}, "Text 2 is None"),
         ({"terms": [("fever\ud800", "X")]}, "half a character"),
@@ -160,6 +163,7 @@ def test_a_sample_of_much_text_keeps_the_rare_terms(encoder, notes):
         ({"--set": "epochs=many"}, "whole number"),
         ({"--set": "words=0"}, "too little text"),
         ({"--annotations": str(NOTES)}, "hold no mention"),
+        ({"--device": "tpu"}, 'no device "tpu"'),
         ({"--phrases": "absent.txt"}, "does not use phrases"),
     ],
 )

@@ -34,6 +34,10 @@ def arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME_OR_FOLDER",
         help="a Hugging Face encoder (default: a small one that suits the language, or the recipe's own)",
     )
+    options.add_language(parser, default="detected")
+    parser.add_argument(
+        "--device", metavar="DEVICE", help="cpu, cuda or mps (default: a GPU if there is one)"
+    )
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="the random seed (default: 0)")
     parser.add_argument("--recipe", default="default", metavar="NAME", help=", ".join(RECIPES))
     parser.add_argument(
@@ -78,6 +82,8 @@ def run(args: argparse.Namespace) -> int:
         decisions=args.decisions,
         phrases=args.phrases,
         encoder=args.encoder,
+        language=args.language,
+        device=args.device,
         seed=args.seed,
         recipe=args.recipe,
         settings=dict(args.set),

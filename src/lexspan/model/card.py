@@ -1,13 +1,16 @@
 """The model card: a folder's README."""
 
 import re
+import textwrap
 from collections.abc import Iterable
 from typing import Any
+
+COMMON_DOCUMENTS = 5  # a word in fewer documents leaves no trace in a student's tables, unless it is tagged
 
 _CARD = """\
 # A lexspan tagger
 
-It finds mentions of {labels}. It does not judge negation.
+It finds mentions of {labels}.
 
 ## Use
 
@@ -26,6 +29,7 @@ entities = tagger("Your text.")
 
 - Recipe: {recipe}
 - Encoder: {encoder}
+- Language: {language}
 - Seed: {seed}
 - Terms in its list: {terms:,}
 - Threshold: {threshold}
@@ -38,17 +42,46 @@ entities = tagger("Your text.")
 
 {settings}
 
-The folder holds the term list, and no sentence of the training text. Its accuracy on your text is not
-known until you measure it, with `lexspan eval` or `lexspan review`.
+## What it can reveal
+
+The folder holds the term list and the exclusions, any answers from a review, and the inputs' file names and
+hashes. It holds no sentence of the training text.
+
+{traces}
+
+## Accuracy
+
+Its accuracy on your text is not known until you measure it, with `lexspan eval` or `lexspan review`.
 """
+_LEARNED = (
+    "Like any trained network, it may respond a little differently to text that it learned from, and it "
+    "remembers the names that it learned to tag. Share it only with those who may know those names."
+)
+_TRACES = {
+    "student": (
+        "Its table of n-grams lets a reader confirm that a word was in the training text, if the word was "
+        f"taken for a name there, or was in {COMMON_DOCUMENTS} or more documents. No other word trains that "
+        f"table. {_LEARNED}"
+    ),
+    "older student": (
+        "Its table of n-grams lets a reader confirm that a word was in the training text, even a word that "
+        f"was there once. Training it again ends that. {_LEARNED}"
+    ),
+    "transformer": f"It is a fine-tuned encoder, which is large enough to memorise rare words. {_LEARNED}",
+    "none": "It has learned nothing from any text.",
+}
 
 
 def card(manifest: dict[str, Any], labels: list[str], terms: int) -> str:
-    training = manifest["training"]
+    training, body = manifest["training"], manifest["network"]["body"]
+    if body == "student" and not manifest["network"].get("private_ngrams"):
+        body = "older student"
     return _CARD.format(
         labels=", ".join(map(_code, labels)),
         recipe=_code(training["recipe"]),
         encoder=_code(training["encoder"]),
+        language=_code(manifest["language"]),
+        traces=textwrap.fill(_TRACES[body], 110),
         seed=training["seed"],
         terms=terms,
         threshold=manifest["decoding"]["threshold"],

@@ -1,7 +1,7 @@
 """What the networks read of a word. Training and tagging share this code, so they cannot drift apart."""
 
 import unicodedata
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -95,7 +95,7 @@ class Pieces:
         self.tokenizer = tokenizer
         framed = tokenizer.encode("a")
         own = [at for at, special in enumerate(framed.special_tokens_mask) if not special]
-        self.opening, self.closing = framed.ids[: own[0]], framed.ids[own[-1] + 1 :]
+        self._opening, self._closing = framed.ids[: own[0]], framed.ids[own[-1] + 1 :]
         self._spaces = {tokenizer.token_to_id(mark) for mark in "▁Ġ"}
         self._unknown = tokenizer.encode(" ?", add_special_tokens=False).ids[-1:]
 
@@ -110,6 +110,23 @@ class Pieces:
                 pieces = found[word]
                 pieces[WORD_PIECES - 1 :] = [piece]  # past the limit, the last piece replaces the one before
         return [pieces or self._unknown for pieces in found]
+
+    def framed(self, passages: list[list[list[int]]]) -> tuple[Ints, Ints, Ints]:
+        """An encoder's input, from the pieces of each word of each passage: three of (passages, pieces).
+
+        They are the pieces between the encoder's marks, whether each is no padding, and each one's word,
+        counted through all the passages. Marks and padding belong to one word past the last.
+        """
+        rows = [[*self._opening, *chain.from_iterable(words), *self._closing] for words in passages]
+        pieces = np.zeros((len(rows), max(map(len, rows))), np.int64)
+        mask, owners = np.zeros_like(pieces), np.full_like(pieces, sum(map(len, passages)))
+        first_word = 0
+        for at, (row, words) in enumerate(zip(rows, passages, strict=True)):
+            pieces[at, : len(row)], mask[at, : len(row)] = row, 1
+            own = np.repeat(first_word + np.arange(len(words)), list(map(len, words)))
+            owners[at, len(self._opening) : len(row) - len(self._closing)] = own
+            first_word += len(words)
+        return pieces, mask, owners
 
 
 def sentence_edges(words: Words) -> Ints:

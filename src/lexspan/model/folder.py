@@ -11,12 +11,13 @@ import orjson
 
 from lexspan import __version__
 from lexspan.errors import LexspanError
-from lexspan.files import StrPath, staged
+from lexspan.files import StrPath, recover, staged
 from lexspan.terms.term import Term, in_bulk
 
 FORMAT = 2
 MANIFEST = "lexspan.json"
 CARD = "README.md"
+SPARE_CARD = "README.lexspan.md"  # where the card goes if README.md is the user's
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
@@ -59,6 +60,7 @@ def _terms(columns: dict[str, list[Any]]) -> list[Term]:
 
 def check_target(folder: StrPath) -> None:
     """Refuse a place that holds anything but a model, since saving replaces it."""
+    recover(folder)
     path = Path(folder)
     blocking = next((place for place in (path, *path.parents) if place.exists()), path)
     if not blocking.is_dir():
@@ -74,29 +76,37 @@ def check_target(folder: StrPath) -> None:
 
 
 def save(model: Model, card: str, folder: StrPath) -> None:
-    """Write a model whole. Files that the user keeps in an earlier model's folder stay there."""
+    """Write a model whole. In an earlier model's folder, the user's files and an edited card stay."""
     check_target(folder)
+    path = Path(folder)
     hashes = {name: _hash(data) for name, data in model.files.items()}
-    manifest = {**model.manifest, "format": FORMAT, "lexspan": __version__, "files": hashes}
+    manifest = model.manifest | {"format": FORMAT, "lexspan": __version__, "files": hashes}
+    manifest["card"] = _hash(card.encode())
     manifest["checksum"] = _checksum(manifest)
+    files = model.files | {MANIFEST: orjson.dumps(manifest, option=orjson.OPT_INDENT_2)}
     with staged(folder) as stage:
-        if (earlier := Path(folder) / MANIFEST).exists():
-            ours = set(orjson.loads(earlier.read_bytes())["files"])
+        if (path / MANIFEST).exists():
+            replaced = _own_files(path)
             shutil.copytree(
-                folder, stage, symlinks=True, ignore=lambda at, _: ours if Path(at) == Path(folder) else ()
+                path, stage, symlinks=True, ignore=lambda at, _: replaced if Path(at) == path else ()
             )
         stage.mkdir(exist_ok=True)
-        written = {
-            **model.files,
-            MANIFEST: orjson.dumps(manifest, option=orjson.OPT_INDENT_2),
-            CARD: card.encode(),
-        }
-        for name, data in written.items():
+        files[SPARE_CARD if (stage / CARD).exists() else CARD] = card.encode()
+        for name, data in files.items():
             (stage / name).unlink(missing_ok=True)
             (stage / name).write_bytes(data)
 
 
+def _own_files(path: Path) -> set[str]:
+    """The files of a saved model that are not the user's. Format 1 cannot tell, so its card is the user's."""
+    manifest = orjson.loads((path / MANIFEST).read_bytes())
+    cards = [name for name in (CARD, SPARE_CARD) if (path / name).is_file()]
+    unedited = [name for name in cards if _hash((path / name).read_bytes()) == manifest.get("card")]
+    return {*manifest["files"], *unedited}
+
+
 def read(folder: StrPath) -> Model:
+    recover(folder)
     path = Path(folder)
     if not (path / MANIFEST).is_file():
         state = "is not a lexspan model" if path.exists() else "does not exist"

@@ -1,6 +1,5 @@
 """The exported networks, on ONNX Runtime. Each turns a block of text into proposals."""
 
-import importlib
 import threading
 from collections.abc import Callable, Mapping
 from itertools import chain, count, pairwise, repeat
@@ -11,7 +10,7 @@ import onnxruntime
 import safetensors.numpy
 from tokenizers import Tokenizer
 
-from lexspan.model import features
+from lexspan.model import features, heads, spans
 from lexspan.model.folder import Model
 from lexspan.model.spans import Proposals
 from lexspan.text.words import BLOCK, Block, Ints
@@ -19,22 +18,22 @@ from lexspan.text.words import BLOCK, Block, Ints
 Head = Callable[[np.ndarray, np.ndarray, Mapping[str, np.ndarray]], Proposals]
 """Takes the words' outputs, whether no mention may run into each word, and the head's weights."""
 
-HEADS = {
-    "spans": "lexspan.model.spans:propose",
-    "segments": "lexspan.model.heads:segments",
-    "pointers": "lexspan.model.heads:pointers",
-    "tags": "lexspan.model.heads:tags",
+HEADS: dict[str, Head] = {
+    "spans": spans.propose,
+    "segments": heads.segments,
+    "pointers": heads.pointers,
+    "tags": heads.tags,
 }
 _CACHED_WORDS = 50_000
 
 
-def session(graph: bytes) -> onnxruntime.InferenceSession:
+def session(graph: bytes, keep_buffers: bool = True) -> onnxruntime.InferenceSession:
     """One thread: more documents at once scale better than more threads on one."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_cpu_mem_arena = keep_buffers
     options.log_severity_level = 3
     options.enable_mem_pattern = False  # it plans anew for every length of input
-    onnxruntime.disable_telemetry_events()
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
@@ -46,8 +45,7 @@ class Network:
         self.weights = safetensors.numpy.load(model.files["weights.safetensors"])
         self.pieces = features.Pieces(Tokenizer.from_buffer(model.files["tokenizer.json"]))
         self.graph = session(model.files["network.onnx"])
-        module, _, name = HEADS[self.settings["head"]].partition(":")
-        self.head: Head = getattr(importlib.import_module(module), name)
+        self.head = HEADS[self.settings["head"]]
 
     def __call__(self, block: Block) -> Proposals:
         outputs, opens = self.read(block)
@@ -77,9 +75,8 @@ class Student(Network):
 
     def outputs(self, block: Block, gaps: Ints, opens: np.ndarray) -> np.ndarray:
         words = block.strings()
-        if (
-            block.ends - block.starts
-        ).max() > features.WORD_CHARACTERS:  # whole, they would not bound the memory
+        longest = (block.ends - block.starts).max()
+        if longest > features.WORD_CHARACTERS:  # whole, they would not bound the memory
             words = list(map(features.clipped, words))
         with self._lock:
             rows = np.fromiter(map(self._rows.get, words, repeat(-1)), np.int64, len(words))
@@ -137,7 +134,7 @@ class Transformer(Network):
     def outputs(self, block: Block, gaps: Ints, opens: np.ndarray) -> np.ndarray:
         numbers: dict[str, int] = {}
         words = np.array([numbers.setdefault(features.plain(word), len(numbers)) for word in block.strings()])
-        pieces, frame = self.pieces(list(numbers)), self.pieces
+        pieces = self.pieces(list(numbers))
         counts = np.array(list(map(len, pieces)))[words]
         shapes = features.shapes(np.array(list(map(features.case, numbers)))[words], gaps)
         edges = features.passages(
@@ -145,17 +142,10 @@ class Transformer(Network):
         )
         found = []
         for first, stop in pairwise(edges.tolist()):
-            row = [
-                *frame.opening,
-                *chain.from_iterable(pieces[word] for word in words[first:stop]),
-                *frame.closing,
-            ]
-            owners = np.repeat(np.arange(stop - first), counts[first:stop])
+            row, _, owners = self.pieces.framed([[pieces[word] for word in words[first:stop]]])
             feed = {
-                "pieces": np.array([row], np.int64),
-                "owners": np.pad(
-                    owners, (len(frame.opening), len(frame.closing)), constant_values=stop - first
-                )[None],
+                "pieces": row,
+                "owners": owners,
                 "counts": counts[first:stop],
                 "shapes": shapes[first:stop],
             }

@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 import lexspan
 from lexspan.documents import Document
-from lexspan.errors import LexspanError, require
+from lexspan.errors import LexspanError
 from lexspan.model.folder import Model, unpack_terms
 from lexspan.terms.decisions import Decisions
 from lexspan.training.data.sources import Named
@@ -75,7 +75,9 @@ class Retraining:
             raise LexspanError(message)
         return message
 
-    def train(self, model: Model, decisions: Path) -> "lexspan.Tagger":
+    def train(
+        self, model: Model, decisions: Path, progress: Callable[[str, float], None]
+    ) -> "lexspan.Tagger":
         """Train as the model was trained, from its own lists."""
         earlier = model.manifest["training"]
         names = {entry["role"]: [entry["name"]] for entry in earlier["inputs"]}
@@ -92,6 +94,7 @@ class Retraining:
             annotations,
             exclude=Named(excluded, names.get("exclude", [])) if excluded else None,
             decisions=decisions,
+            progress=progress,
             encoder=self.encoder or earlier["encoder"],
             **{name: earlier[name] for name in ("seed", "recipe", "settings")},
         )
@@ -103,10 +106,7 @@ def _work(parent: "Connection[Any, Any]") -> None:
     try:
         retraining, model, decisions = parent.recv()
         try:
-            require("lexspan.training.networks.loop", "train").WATCHERS.append(
-                lambda *step: parent.send(step)
-            )
-            parent.send(retraining.train(model, decisions).model)
+            parent.send(retraining.train(model, decisions, lambda *step: parent.send(step)).model)
         except LexspanError as error:
             parent.send(str(error))
     except (EOFError, ConnectionError):

@@ -1,1 +1,1 @@
-"""Learning a tagger. Everything here but `api` needs torch."""
+"""Learning a tagger. `api.train` is the way in. Torch is imported only once a recipe is chosen."""

@@ -1,17 +1,25 @@
 """What a recipe is given."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from lexspan.documents import Document
 from lexspan.tagging.matcher import Matcher
+from lexspan.terms.matching.spelling import crosses_paragraphs
 from lexspan.terms.term import Term
 from lexspan.training.data.corpus import Corpus, Span
+from lexspan.training.data.inputs import Inputs
 from lexspan.training.data.targets import WIDEST
-from lexspan.training.networks.encoder import Encoder
+from lexspan.training.progress import Progress, Stage
+
+if TYPE_CHECKING:
+    import torch
+
+    from lexspan.training.networks.encoder import Encoder
 
 
 @dataclass
@@ -26,12 +34,57 @@ class Job:
     matcher: Matcher
     """The user's terms and exclusions. There may be none."""
     phrases: list[Term]
-    encoder: Encoder
     rng: np.random.Generator
+    device: "torch.device"
+    encoder_name: str | None = None
+    """None for a recipe that learns nothing."""
+    progress: Progress | None = None
+    memory: dict[Any, Any] | None = None
+    """What the caller keeps for us between jobs, if anything."""
+    unused: list[str] = field(default_factory=list)
+    """A line for each annotation that cannot be learned as it is."""
     notes: list[str] = field(default_factory=list)
     """Lines for the summary."""
     confirmed: set[str] = field(default_factory=set)
     """The terms that the user accepted in a review, which are never doubted."""
+
+    @classmethod
+    def of(
+        cls,
+        inputs: Inputs,
+        rng: np.random.Generator,
+        device: "torch.device",
+        progress: Progress | None,
+        memory: dict[Any, Any] | None,
+    ) -> Self:
+        annotated, matcher = inputs.annotated, inputs.matcher
+        corpus = Corpus([document.text for document in annotated] + inputs.raw)
+        labels = sorted({*matcher.labels, *(entity.label for one in annotated for entity in one.entities)})
+        gold, unused = align(corpus, annotated, labels)
+        return cls(
+            corpus,
+            len(annotated),
+            gold,
+            labels,
+            matcher,
+            inputs.phrases,
+            rng,
+            device,
+            progress=progress,
+            memory=memory,
+            unused=unused,
+            confirmed=inputs.confirmed,
+        )
+
+    @cached_property
+    def encoder(self) -> "Encoder":
+        from lexspan.training.networks.encoder import Encoder
+
+        assert self.encoder_name, "a recipe that reads with an encoder has a default one"
+        return Encoder(self.encoder_name, self.device)
+
+    def stage(self, title: str) -> Stage:
+        return Stage(title, self.progress)
 
     @property
     def raw_start(self) -> int:
@@ -52,10 +105,8 @@ def align(
     unused = []
     for number, document in enumerate(documents):
         for entity in document.entities:
-            span, text = (
-                corpus.span(number, entity.start, entity.end),
-                document.text[entity.start : entity.end],
-            )
+            span = corpus.span(number, entity.start, entity.end)
+            text = document.text[entity.start : entity.end]
             label, cause = labels.index(entity.label), ""
             if not 0 <= entity.start < entity.end <= len(document.text):
                 cause = "not used: its offsets lie outside the text"
@@ -63,7 +114,7 @@ def align(
                 cause = "not used: it holds no word"
             elif span[1] - span[0] >= WIDEST:
                 cause = f"not used: it is longer than {WIDEST} words"
-            elif re.search(r"\n\s*\n", corpus.phrase(span)):
+            elif crosses_paragraphs(corpus.phrase(span)):
                 cause = "not used: it crosses a blank line, where every mention ends"
             elif gold.setdefault(span, label) != label:
                 cause = f"not used: the same words are annotated as {labels[gold[span]]}"

@@ -3,6 +3,7 @@
 import numpy as np
 
 _ROWS_AT_ONCE = 4096
+_LOGISTIC_STEPS = 30
 
 
 def ridge_left_out(
@@ -24,3 +25,22 @@ def ridge_left_out(
     leverage = np.concatenate([(part @ inverse * part).sum(axis=1, keepdims=True) for part in parts])
     left_out: np.ndarray = (fitted - leverage * centred) / (1 - leverage) / roots
     return left_out
+
+
+def sigmoid(logits: np.ndarray) -> np.ndarray:
+    return (1 + np.tanh(logits / 2)) / 2
+
+
+def logistic(
+    features: np.ndarray, wanted: np.ndarray, prior: np.ndarray, penalties: np.ndarray
+) -> np.ndarray:
+    """The weights of a logistic regression, each drawn towards its prior by its penalty (a precision).
+
+    (rows, columns), (rows,), (columns,), (columns,) -> (columns,). For a bias, add a column of ones.
+    """
+    # The curvature is never above this bound, so one inverse makes every step safe.
+    inverse, weights = np.linalg.inv(features.T @ features / 4 + np.diag(penalties)), prior
+    for _ in range(_LOGISTIC_STEPS):
+        slope = features.T @ (wanted - sigmoid(features @ weights)) - penalties * (weights - prior)
+        weights = weights + inverse @ slope
+    return weights

@@ -5,14 +5,16 @@ from collections.abc import Iterable
 
 from lexspan.tagging.matcher import chosen
 from lexspan.tagging.tagger import Tagger
+from lexspan.training.data.inputs import Inputs
 from lexspan.training.job import Job
 
 _SHOWN = 12
 
 
-def summarise(job: Job, tagger: Tagger) -> str:
+def summarise(job: Job, inputs: Inputs, tagger: Tagger) -> str:
     texts, terms = list(job.corpus.texts), job.matcher.terms
-    lines, matched = list(job.notes), Counter[str]()
+    lines = [f"Encoder: {job.encoder_name or 'none'}", _amount(job, inputs), *job.unused, *job.notes]
+    matched = Counter[str]()
     if terms:
         hits = job.matcher.hits(texts)
         found = {term.text.casefold() for own in hits for hit in own for term in hit.terms}
@@ -39,6 +41,15 @@ def summarise(job: Job, tagger: Tagger) -> str:
         best = [spellings[name] for name, own in ranked if own == label]
         lines += listing(f"New names, {label}", best)
     return "\n".join(lines)
+
+
+def _amount(job: Job, inputs: Inputs) -> str:
+    line = f"Text: {len(job.corpus):,} words"
+    if job.annotated:
+        line += f", with {len(job.gold):,} mentions in {job.annotated:,} annotated documents"
+    if inputs.raw_share < 1:
+        line += f"; a sample of {inputs.raw_share:.2%} of the raw text (--set words=N for more)"
+    return f"{line}. Language: {inputs.language.code} (--language sets it)."
 
 
 def listing(title: str, items: Iterable[str]) -> list[str]:

@@ -1,18 +1,50 @@
-"""Choosing an encoder that suits the text."""
+"""The text's language, and the encoder that suits it."""
 
-import py3langid
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from lexspan.training.data.corpus import Corpus
+from lexspan.errors import LexspanError, require
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
+_SAMPLES, _SAMPLE_SIZE = 100, 400
+# Shorthand and strings of names are like no language, and are then put down to any. So the languages that
+# are written most are forgiven this share of their misfit, the negative log-likelihood.
+_HEAD_STARTS = {"en": 0.1} | dict.fromkeys(["de", "es", "fr", "pt", "ru", "zh"], 0.02)
+_LEAST_ENGLISH = 0.9  # the share of a text that must be English for the English encoder
 
-def default_encoder(corpus: Corpus) -> str:
-    """The English encoder if nine tenths of the text are English, and otherwise the multilingual one."""
-    text = " ".join(corpus.texts)
-    samples = [text[at : at + 400] for at in range(0, len(text), max(len(text) // 100, 400))]
-    english = sum(
-        len(one) for one in samples if py3langid.classify(one.lower().encode("utf-8", "replace"))[0] == "en"
-    )
-    return ENGLISH if english >= 0.9 * sum(map(len, samples)) else MULTILINGUAL
+
+class Language(NamedTuple):
+    code: str
+    """ISO 639-1."""
+    share: float = 1.0
+    """How much of the text is in it."""
+
+
+def named_language(code: str) -> Language:
+    if not re.fullmatch("[A-Za-z]{2}", code):
+        raise LexspanError(f'The language is "{code}". Give a two-letter ISO 639-1 code, such as en or es.')
+    return Language(code.lower())
+
+
+def detect_language(texts: Sequence[str]) -> Language:
+    """The language of most of the text, by samples from all over it. English if there is no text."""
+    identifier = require("py3langid", "train")
+    text, sizes = " ".join(texts), Counter[str]()
+    for at in range(0, len(text), max(len(text) // _SAMPLES, _SAMPLE_SIZE)):
+        sample = text[at : at + _SAMPLE_SIZE].lower()
+        if any(map(str.isalpha, sample)):
+            scores = identifier.rank(sample.encode("utf-8", "replace"))
+            misfits = {code: -score * (1 - _HEAD_STARTS.get(code, 0)) for code, score in scores if len(code) == 2}
+            sizes[min(misfits, key=misfits.__getitem__)] += len(sample)
+    if not sizes:
+        return Language("en")
+    ((code, size),) = sizes.most_common(1)
+    return Language(code, size / sizes.total())
+
+
+def default_encoder(language: Language) -> str:
+    return ENGLISH if language.code == "en" and language.share >= _LEAST_ENGLISH else MULTILINGUAL

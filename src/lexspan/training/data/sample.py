@@ -1,9 +1,9 @@
 """A bounded sample of any amount of raw text."""
 
 import heapq
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import tee
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,39 @@ def parts(texts: Iterable[str]) -> Iterator[str]:
             at = stop
 
 
+class _Part(NamedTuple):
+    lot: float
+    number: int
+    words: int
+    text: str
+    names: set[str]
+    """The listed names that it holds."""
+
+
+class _Lottery:
+    """The parts with the highest random lots, as many as fit in so many words."""
+
+    def __init__(self, room: int, rng: np.random.Generator) -> None:
+        self.room, self._rng = room, rng
+        self.parts: list[_Part] = []  # a heap: the lowest lot is first
+        self.highest_lost: float | None = None
+
+    def enter(self, number: int, text: str, names: set[str]) -> None:
+        lot = self._rng.random()
+        if self.highest_lost is None or lot > self.highest_lost:
+            part = _Part(lot, number, len(Words(text)), text, names)
+            heapq.heappush(self.parts, part)
+            self.give_up(part.words)
+
+    def give_up(self, words: int) -> None:
+        """Take so many words from the room, and drop the parts that no longer fit."""
+        self.room -= words
+        while self.room < 0 and len(self.parts) > 1:
+            lost = heapq.heappop(self.parts)
+            self.room += lost.words
+            self.highest_lost = lost.lot
+
+
 def sample(
     texts: Iterable[str], matcher: Matcher, words: int, rng: np.random.Generator
 ) -> tuple[list[str], int]:
@@ -36,35 +69,36 @@ def sample(
     Otherwise a random sample of them, of which up to a quarter gives way to one sentence for each of the
     terms that it would miss. Memory follows `words` and the list, not the texts.
     """
-    kept: list[tuple[float, int, int, str, set[str]]] = []  # a heap: the lowest lot goes first
-    examples: dict[str, str] = {}
-    size = read = 0
-    dropped = -1.0
-    ours, theirs = tee(parts(texts))
-    for number, (text, entities) in enumerate(zip(ours, matcher.pipe(theirs), strict=True)):
-        read, names = read + len(text), set()
-        for entity in entities:
-            if entity.source == "list":
-                names.add(name := entity.text.casefold())
-                if name not in examples and len(examples) < words:
-                    examples[name] = _sentence(text, entity.start, entity.end)
-        if (lot := rng.random()) > dropped:
-            heapq.heappush(kept, (lot, number, count := len(Words(text)), text, names))
-            size += count
-            while size > words and len(kept) > 1:
-                dropped, _, count, _, _ = heapq.heappop(kept)
-                size -= count
-    rare: dict[str, None] = {}
-    if dropped >= 0:
-        held = Counter(name for *_, names in kept for name in names)
-        missed, room = [name for name in examples if name not in held], words // 4
-        for at in rng.permutation(len(missed)):
-            if room > 0 and (example := examples[missed[at]]) not in rare:
-                rare[example], count = None, len(Words(example))
-                size, room = size + count, room - count
-        while size > words and len(kept) > 1:
-            size -= heapq.heappop(kept)[2]
-    return [part[3] for part in sorted(kept, key=lambda part: part[1])] + list(rare), read
+    lottery, characters = _Lottery(words, rng), 0
+    examples: dict[str, str] = {}  # the first sentence with each listed name
+    to_keep, to_match = tee(parts(texts))
+    for number, (text, entities) in enumerate(zip(to_keep, matcher.mentions(to_match), strict=True)):
+        characters += len(text)
+        listed = [(entity.text.casefold(), entity) for entity in entities if entity.source == "list"]
+        for name, entity in listed:
+            if name not in examples and len(examples) < words:
+                examples[name] = _sentence(text, entity.start, entity.end)
+        lottery.enter(number, text, {name for name, _ in listed})
+
+    rescued: dict[str, int] = {}
+    if lottery.highest_lost is not None:
+        sampled = {name for part in lottery.parts for name in part.names}
+        missed = [sentence for name, sentence in examples.items() if name not in sampled]
+        rescued = _some_sentences(missed, words // 4, rng)
+        lottery.give_up(sum(rescued.values()))
+    in_order = sorted(lottery.parts, key=lambda part: part.number)
+    return [*(part.text for part in in_order), *rescued], characters
+
+
+def _some_sentences(candidates: list[str], words: int, rng: np.random.Generator) -> dict[str, int]:
+    """Distinct sentences, drawn at random until they have so many words, each with its number of words."""
+    drawn: dict[str, int] = {}
+    for at in rng.permutation(len(candidates)):
+        sentence = candidates[at]
+        if words > 0 and sentence not in drawn:
+            drawn[sentence] = len(Words(sentence))
+            words -= drawn[sentence]
+    return drawn
 
 
 def _sentence(text: str, start: int, end: int) -> str:

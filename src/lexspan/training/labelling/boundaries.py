@@ -1,5 +1,7 @@
 """Where a name would start and end, learned from the edges and insides of the list's matches."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -8,23 +10,35 @@ from lexspan.model.features import PUNCTUATION
 from lexspan.text.words import Ints
 from lexspan.training.data.corpus import Corpus
 from lexspan.training.data.targets import spread
-from lexspan.training.labelling.linear import logistic, resemblance
+from lexspan.training.labelling.linear import resemblance
+from lexspan.training.regression import logistic
 
 FOLDS = 4
 WIDEST = 10
 LEAST_BOUNDED = 0.08
-# Many a match is only the end of a longer name, so the matches show too few ties. These logits are added:
-ALWAYS, NAMELIKE, HABITUAL = 1.0, 2.0, 2.5
+PENALTY, BIAS_PENALTY = 600, 0.02  # of the logistic regression on ties
 
 
-def ties(corpus: Corpus, states: Tensor, matches: Ints, labels: Tensor) -> np.ndarray:
+@dataclass(frozen=True)
+class TieBoosts:
+    """Logits added to a tie. Many a match is only the end of a longer name, so matches show too few ties."""
+
+    always: float = 1.0
+    namelike: float = 2.0
+    """Between two words that are both like the words of one label's terms."""
+    habitual: float = 2.5
+    """Between two words that are seldom seen apart."""
+
+
+def ties(corpus: Corpus, states: Tensor, matches: Ints, labels: Tensor, boosts: TieBoosts) -> np.ndarray:
     """The chance that a name goes on from each word to the next.
 
     `matches` is (matches, 2), and `labels` (matches, labels) is one-hot.
     """
     pairs = corpus.folded * 1_000_003 + np.roll(corpus.folded, -1)
-    logits = _learned(corpus, states, matches, pairs) + ALWAYS
-    logits += NAMELIKE * _namelike(corpus, states, matches, labels) + HABITUAL * _habitual(corpus, pairs)
+    logits = _learned(corpus, states, matches, pairs) + boosts.always
+    logits += boosts.namelike * _namelike(corpus, states, matches, labels)
+    logits += boosts.habitual * _habitual(corpus, pairs)
     logits[corpus.sentences[1:] - 1] = logits[np.intersect1d(matches[:, 0] - 1, matches[:, 1])] = -20
     return 1 / (1 + np.exp(-logits.clip(-20, 12)))
 
@@ -58,7 +72,7 @@ def _learned(corpus: Corpus, states: Tensor, matches: Ints, pairs: Ints) -> np.n
     taught = taught[np.argsort(pairs[taught], kind="stable")]
     taught = taught[np.arange(len(taught)) - np.searchsorted(pairs[taught], pairs[taught]) < 2]  # two a pair
 
-    def features(at: Ints) -> Tensor:
+    def features(at: Ints) -> np.ndarray:
         here, after = states[at].float(), states[at + 1].float()
         marks = [
             corpus.gaps[at + 1] == 0,
@@ -66,15 +80,18 @@ def _learned(corpus: Corpus, states: Tensor, matches: Ints, pairs: Ints) -> np.n
             corpus.cases[at + 1] == PUNCTUATION,
         ]
         alike = (here * after).mean(dim=1, keepdim=True)
-        return torch.hstack([here, after, 6 * torch.tensor(np.stack(marks, axis=1)), 18 * alike])
+        return torch.hstack(
+            [here, after, 6 * torch.tensor(np.stack(marks, axis=1)), 18 * alike, torch.ones_like(alike)]
+        ).numpy()
 
-    examples, wanted = features(taught), torch.tensor(tied[taught], dtype=torch.float32)
+    examples, wanted = features(taught), tied[taught].astype(np.float32)
+    penalties = np.array([PENALTY] * (examples.shape[1] - 1) + [BIAS_PENALTY], np.float32)
     rests = [folds[taught] != fold for fold in range(FOLDS)]
-    weights = torch.stack([logistic(examples[rest], wanted[rest], 600) for rest in rests])
+    weights = np.stack([logistic(examples[rest], wanted[rest], 0 * penalties, penalties) for rest in rests])
     logits = np.zeros(len(corpus))
     for at in np.array_split(np.arange(len(corpus) - 1), len(corpus) // 4096 + 1):
-        by_fold = features(at) @ weights[:, :-1].T + weights[:, -1]
-        logits[at] = by_fold.numpy()[np.arange(len(at)), folds[at]]
+        by_fold = features(at) @ weights.T
+        logits[at] = by_fold[np.arange(len(at)), folds[at]]
     return logits
 
 

@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from lexspan.text.words import Ints
 from lexspan.training.data.targets import spread
+from lexspan.training.regression import ridge_left_out
 
 CONTEXT = 1.3  # the weight of a phrase's neighbours against its own words
 PENALTY = 0.012  # of the ridge regression, for each phrase
@@ -29,35 +30,6 @@ def minimise(loss: Callable[[Tensor], Tensor], start: Tensor, steps: int) -> Ten
     return weights.detach()
 
 
-def logistic(features: Tensor, wanted: Tensor, penalty: float) -> Tensor:
-    """(rows, columns), (rows,) -> (columns + 1,): weights, then the bias."""
-
-    def loss(weights: Tensor) -> Tensor:
-        fit = functional.binary_cross_entropy_with_logits(
-            features @ weights[:-1] + weights[-1], wanted, reduction="sum"
-        )
-        return (fit + penalty / 2 * weights[:-1].square().sum() + 0.01 * weights[-1] ** 2) / max(
-            len(wanted), 1
-        )
-
-    return minimise(loss, torch.zeros(features.shape[1] + 1), 25)
-
-
-def ridge_left_out(features: Tensor, wanted: Tensor, weights: Tensor, penalty: float) -> Tensor:
-    """Each row's outputs, less their mean, by a weighted ridge regression on all the other rows.
-
-    (rows, columns), (rows, outputs), (rows,) -> (rows, outputs). `features` is overwritten.
-    """
-    weights = (weights / weights.mean())[:, None]
-    mean, roots = (weights * wanted).mean(dim=0), weights.sqrt()
-    features = features.sub_(weights.T @ features / len(features)).mul_(roots)
-    centred = (wanted - mean) * roots
-    inverse = torch.linalg.inv(features.T @ features + penalty * torch.eye(features.shape[1]))
-    leverage = torch.cat([(part @ inverse * part).sum(dim=1, keepdim=True) for part in features.split(4096)])
-    fitted: Tensor = features @ (inverse @ (features.T @ centred))
-    return (fitted - leverage * centred) / (1 - leverage) / roots
-
-
 def resemblance(states: Tensor, first: Ints, last: Ints, phrase: Ints, wanted: Tensor) -> Tensor:
     """How like each label's other phrases each phrase is: about 1 if it is typical, and 0 if it is ordinary.
 
@@ -68,10 +40,9 @@ def resemblance(states: Tensor, first: Ints, last: Ints, phrase: Ints, wanted: T
     left, right = (_means(states, phrase, at.clip(0, len(states) - 1)) for at in (first - 1, last + 1))
     features = torch.hstack([_means(states, phrase[rows], words), CONTEXT * left, CONTEXT * right])
     weights = torch.tensor(1 + np.log(np.bincount(phrase)), dtype=torch.float32).sqrt()
-    fits, own = (
-        ridge_left_out(features, wanted, weights, PENALTY * (len(wanted) + LEAST_PHRASES)),
-        wanted.clamp(min=0),
-    )
+    penalty = PENALTY * (len(wanted) + LEAST_PHRASES)
+    fits = torch.from_numpy(ridge_left_out(features.numpy(), wanted.numpy(), weights.numpy(), penalty))
+    own = wanted.clamp(min=0)
     spies = (fits.abs() * own).sum(dim=0)
     typical = (spies + spies.sum() / own.sum().clamp(min=1) + 1e-9) / (
         own.sum(dim=0) + 1

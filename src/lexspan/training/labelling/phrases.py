@@ -14,7 +14,7 @@ import torch
 from lexspan.text.words import Ints
 from lexspan.training.data.corpus import Corpus, Span
 from lexspan.training.data.targets import spread
-from lexspan.training.labelling.boundaries import bounded_spans, ties
+from lexspan.training.labelling.boundaries import TieBoosts, bounded_spans, ties
 from lexspan.training.labelling.linear import resemblance, unlisted_names
 
 
@@ -34,12 +34,12 @@ class Candidates:
 
 
 def score_phrases(
-    corpus: Corpus, states: np.ndarray, matches: Mapping[Span, int], excluded: Collection[Span], labels: int
+    corpus: Corpus, states: np.ndarray, matches: Mapping[Span, int], excluded: Collection[Span], labels: int, boosts: TieBoosts
 ) -> Candidates:
     """`states` is (words, size), and `matches` holds each listed span's label."""
     vectors = torch.from_numpy(states)
     known, refused = (np.array(list(spans), np.int64).reshape(-1, 2) for spans in (matches, excluded))
-    tied = ties(corpus, vectors, known, torch.eye(labels)[list(matches.values())])
+    tied = ties(corpus, vectors, known, torch.eye(labels)[list(matches.values())], boosts)
     first, last, bounded = bounded_spans(corpus, tied, known, refused)
     # A span's mark is its label, or else one of two more: excluded and unlisted.
     spans = zip(first.tolist(), last.tolist(), strict=True)

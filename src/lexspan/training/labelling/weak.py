@@ -13,7 +13,6 @@ from lexspan.training.data.targets import Targets, spread
 from lexspan.training.job import Job
 from lexspan.training.labelling.phrases import Candidates
 
-BOLDNESS = 1.8  # lists favour typical names, so the odds that an unlisted phrase is a name come out too low
 
 
 @dataclass
@@ -41,7 +40,7 @@ def match(job: Job) -> Matches:
     """Find the list's terms, the names that the annotations mostly tag, and their abbreviations."""
     corpus, found, texts = job.corpus, Matches(), list(job.corpus.texts)
     names = _annotated_names(job)
-    matcher = Matcher.of(job.matcher.terms + names, job.matcher.excluded) if names else job.matcher
+    matcher = Matcher.of(job.matcher.terms + names, job.matcher.excluded, job.matcher.language) if names else job.matcher
     for number, hits in enumerate(matcher.hits(texts)):
         terms = {(start, end): terms for start, end, terms in hits}
         found.excluded.update(corpus.span(number, *offsets) for offsets, own in terms.items() if not own)
@@ -61,14 +60,14 @@ def match(job: Job) -> Matches:
 def _annotated_names(job: Job) -> list[Term]:
     names = Counter(Term(job.corpus.phrase(span), job.labels[label]) for span, label in job.gold.items())
     seen = Counter[str]()
-    for entities in Matcher.of(list(names), []).pipe(job.corpus.texts[: job.annotated]):
+    for entities in Matcher.of(list(names), [], job.matcher.language).mentions(job.corpus.texts[: job.annotated]):
         seen.update(entity.text for entity in entities)
     return [term for term, count in names.items() if 2 * count > seen[term.text]]
 
 
-def weak_targets(job: Job, matches: Matches, candidates: Candidates) -> Targets:
+def weak_targets(job: Job, matches: Matches, candidates: Candidates, boldness: float) -> Targets:
     """Each candidate's chance, which it shares with those that it overlaps by how likely its edges are."""
-    refused, odds = matches.refused(), BOLDNESS * candidates.chance
+    refused, odds = matches.refused(), boldness * candidates.chance
     spans = zip(candidates.first.tolist(), candidates.last.tolist(), strict=True)
     chance = odds / (odds + 1 - candidates.chance) * [span not in refused for span in spans]
     kept = np.flatnonzero(chance > 0.02)

@@ -1,4 +1,4 @@
-"""The span head that the teacher and the student share. `tagging.spans` runs it without torch."""
+"""The span head that the teacher and the student share. `model.spans` runs it without torch."""
 
 from collections.abc import Iterable
 
@@ -10,6 +10,8 @@ from torch.nn import functional
 from lexspan.model.spans import Proposals, doubts, propose, runs
 from lexspan.training.data.targets import Targets
 from lexspan.training.networks.encoder import Batch
+
+_LEAST_WIDTH = 32  # words in a span that a head can tag, however short the mentions that it saw
 
 
 class SpanModel(nn.Module):
@@ -25,6 +27,12 @@ class SpanModel(nn.Module):
             self.words.bias[3 * units :] = -3.0
             self.spans.bias[0] = 3.0
 
+    @classmethod
+    def over(cls, body: nn.Module, size: int, units: int, targets: Targets) -> "SpanModel":
+        """A head with room for the targets' labels and widths."""
+        widest = int((targets.last - targets.first + 1).max(initial=_LEAST_WIDTH))
+        return cls(body, size, units, targets.probabilities.shape[1], widest)
+
     def forward(self, *inputs: Tensor) -> Tensor:
         """-> (n, 3 * units + labels)"""
         outputs: Tensor = self.words(self.body(*inputs))
@@ -35,7 +43,7 @@ class SpanModel(nn.Module):
         return self.widths.cumsum(0) * 0.3
 
     def weights(self) -> dict[str, np.ndarray]:
-        """What `tagging.spans.propose` needs beside the words' outputs."""
+        """What `model.spans.propose` needs beside the words' outputs."""
         named = {"widths": self.width_vectors(), "weight": self.spans.weight, "bias": self.spans.bias}
         return {name: tensor.detach().cpu().numpy() for name, tensor in named.items()}
 

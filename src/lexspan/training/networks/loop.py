@@ -1,35 +1,27 @@
 """The one training loop. It knows a model, batches, a loss and a schedule."""
 
-import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
-from tqdm import tqdm
+from torch.nn import functional
 
 from lexspan.errors import LexspanError
+from lexspan.training.progress import Stage
 
 T = TypeVar("T")
 
-WATCHERS: list[Callable[[str, float], object]] = []
-"""Each is told, at every step, the stage's title and the share of it that is done."""
 
-
-def device() -> torch.device:
-    """A GPU if there is one."""
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-
-
-def progress(steps: Iterable[T], title: str) -> Iterable[T]:
-    """Show a bar while the steps pass, if standard error is a terminal."""
-    bar = tqdm(steps, desc=title, leave=False, disable=None, file=sys.stderr)
-    for done, step in enumerate(bar):
-        for watcher in WATCHERS:
-            watcher(title, done / bar.total if bar.total else 0.0)
-        yield step
+def dropout(values: Tensor, rate: float, training: bool) -> Tensor:
+    """On a CPU, torch's own draws its mask several times more slowly than this, which takes a byte a value."""
+    if not training or not rate or values.device.type != "cpu":
+        return functional.dropout(values, rate, training)
+    bits = torch.empty(-(-values.numel() // 8), dtype=torch.int64).random_(-(2**63), None)
+    kept = bits.view(torch.uint8)[: values.numel()].view(values.shape) >= round(rate * 256)
+    return values * (kept * (1 / (1 - rate)))
 
 
 @contextmanager
@@ -59,7 +51,7 @@ def fit(
     batches: Sequence[T],
     loss: Callable[[T], Tensor],
     schedule: Schedule,
-    title: str,
+    stage: Stage,
     stop: Callable[[int], bool] | None = None,
 ) -> None:
     """Take a step on each batch. `stop` is told the number of steps taken after each, and may end the run."""
@@ -78,12 +70,12 @@ def fit(
         optimizer, lambda step: min((step + 1) / (schedule.warmup + 1), (len(batches) - step) / falling)
     )
     parameters = [parameter for group in groups.values() for parameter in group]
-    for step, batch in enumerate(progress(batches, title), 1):
+    for step, batch in enumerate(stage.follow(batches, len(batches)), 1):
         model.train()
         if not (value := loss(batch)).isfinite():
-            raise LexspanError(f"{title} diverged at step {step}. Set a lower rate, or try another encoder.")
+            raise LexspanError(f"{stage.title} diverged at step {step}. Set a lower rate, or try another encoder.")
         value.backward()
-        nn.utils.clip_grad_norm_(parameters, 1.0, foreach=device().type == "cpu" or None)
+        nn.utils.clip_grad_norm_(parameters, 1.0, foreach=parameters[0].device.type == "cpu" or None)
         optimizer.step()
         rates.step()
         optimizer.zero_grad()

@@ -1,6 +1,7 @@
 """The student: a small network over word vectors that are computed once per distinct word."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
@@ -8,115 +9,142 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from lexspan.model.card import COMMON_DOCUMENTS
 from lexspan.model.features import CASES, DILATIONS, GAPS, NGRAM_BUCKETS, case, ngrams, windows
 from lexspan.text.words import Ints
 from lexspan.training.data.corpus import Corpus
 from lexspan.training.data.targets import spread
 from lexspan.training.networks.encoder import Batch, Encoder
-from lexspan.training.networks.loop import device
-
-PIECE_SIZE, HIDDEN, SIZE = 128, 256, 96
-GRAM_GAIN = 5.0  # a bucket is seldom in a batch, so it must move further when it is
+from lexspan.training.networks.loop import dropout
 
 
-def dropout(values: Tensor, rate: float, training: bool) -> Tensor:
-    """Torch's own draws its mask several times more slowly on a CPU."""
-    if not training or not rate:
-        return values
-    mask = torch.empty(-(-values.numel() // 8), dtype=torch.int64, device=values.device).random_(
-        -(2**63), None
-    )
-    kept = mask.view(torch.uint8)[: values.numel()].view(values.shape) >= round(rate * 256)
-    return values * (kept * (1 / (1 - rate)))
+@dataclass(frozen=True)
+class StudentShape:
+    piece_size: int = 128
+    """The width to which the encoder's embeddings are projected."""
+    hidden: int = 256
+    """The width of the layer that makes a word's vector from its pieces."""
+    size: int = 96
+    """The width of a word's vector, and of the convolutions."""
+    gram_gain: float = 5.0
+    """An n-gram's row is seldom in a batch, so it must move further when it is."""
+    word_dropout: float = 0.35
+    context_dropout: float = 0.2
+
+
+def public_words(corpus: Corpus, inside: np.ndarray) -> np.ndarray:
+    """(vocabulary,): whether a word may leave a trace in the stored tables, being common or in a mention.
+
+    Anyone who has the model can look a word up in those tables, so a surname that is seen once must not
+    shape them. `inside` is `Targets.of_words`.
+    """
+    documents = np.repeat(np.arange(len(corpus.texts)), np.diff(corpus.documents))
+    uses = np.unique(corpus.folded * len(corpus.texts) + documents)  # each word once for each document
+    common = np.bincount(uses // len(corpus.texts)) >= COMMON_DOCUMENTS
+    public = np.zeros(len(corpus.vocabulary), bool)
+    public[corpus.words[common[corpus.folded] | (inside.sum(axis=1) >= 0.5)]] = True
+    return public
 
 
 class WordVectors(nn.Module):
-    """(distinct, 3 * PIECE_SIZE), (distinct, SIZE), (distinct,) -> (distinct, SIZE)"""
+    """(distinct, 3 * piece_size), (distinct, size), (distinct,) -> (distinct, size)"""
 
-    def __init__(self, rate: float) -> None:
+    def __init__(self, shape: StudentShape) -> None:
         super().__init__()
-        self.rate = rate
-        self.hidden, self.out = nn.Linear(3 * PIECE_SIZE, HIDDEN), nn.Linear(HIDDEN, SIZE)
-        self.cases, self.norm = nn.Embedding(CASES, SIZE), nn.LayerNorm(SIZE)
+        self.rate = shape.word_dropout
+        self.hidden = nn.Linear(3 * shape.piece_size, shape.hidden)
+        self.out = nn.Linear(shape.hidden, shape.size)
+        self.cases, self.norm = nn.Embedding(CASES, shape.size), nn.LayerNorm(shape.size)
         nn.init.normal_(self.cases.weight, std=0.1)
 
     def forward(self, pieces: Tensor, grams: Tensor, cases: Tensor) -> Tensor:
-        hidden = dropout(self.hidden(pieces).relu(), self.rate, self.training)
-        vectors: Tensor = self.norm(
-            self.out(hidden) + dropout(grams, self.rate, self.training) + self.cases(cases)
-        )
+        hidden = self.hidden(dropout(pieces, self.rate, self.training)).relu()
+        from_pieces = self.out(dropout(hidden, self.rate, self.training))
+        vectors: Tensor = self.norm(from_pieces + dropout(grams, self.rate, self.training) + self.cases(cases))
         return vectors
 
 
 class Context(nn.Module):
-    """Residual convolutions: (n, SIZE), (n,), (layers, 3 * n) -> (n, SIZE).
+    """Residual convolutions: (n, size), (n,), (layers, 3 * n) -> (n, size). See `features.windows`."""
 
-    `windows` is `tagging.inputs.windows`, and `quantise` writes the same network for tagging.
-    """
-
-    def __init__(self, rate: float) -> None:
+    def __init__(self, shape: StudentShape) -> None:
         super().__init__()
-        self.rate = rate
-        self.gaps = nn.Embedding(GAPS, SIZE)
-        self.layers = nn.ModuleList(nn.Linear(3 * SIZE, SIZE) for _ in DILATIONS)
+        self.rate = shape.context_dropout
+        self.gaps = nn.Embedding(GAPS, shape.size)
+        self.layers = nn.ModuleList(nn.Linear(3 * shape.size, shape.size) for _ in DILATIONS)
         nn.init.normal_(self.gaps.weight, std=0.1)
 
     def forward(self, vectors: Tensor, gaps: Tensor, windows: Tensor) -> Tensor:
         states = dropout(vectors + self.gaps(gaps), self.rate, self.training)
-        for at, layer in enumerate(self.layers):
-            around = functional.pad(states, (0, 0, 0, 1)).index_select(0, windows[at]).view(-1, 3 * SIZE)
+        for layer, window in zip(self.layers, windows, strict=True):
+            around = functional.pad(states, (0, 0, 0, 1)).index_select(0, window).view(len(states), -1)
             states = states + dropout(layer(around).relu(), self.rate, self.training)
         return states
 
 
 class Student(nn.Module):
-    """A word is its first, mean and last piece in the encoder's embeddings, its n-grams and its case."""
+    """A word is its first, mean and last piece in the encoder's embeddings, its n-grams and its case.
 
-    def __init__(self, encoder: Encoder, corpus: Corpus) -> None:
+    `export.student` writes the same network for tagging. `public` is what `public_words` gives.
+    """
+
+    def __init__(self, encoder: Encoder, corpus: Corpus, public: np.ndarray, shape: StudentShape) -> None:
         super().__init__()
-        self.corpus, self.pieces = corpus, encoder.pieces
+        self.corpus, self.pieces, self.public, self.shape = corpus, encoder.pieces, public, shape
         self.embeddings = encoder.model.get_input_embeddings().weight.detach()
         pieces = encoder.pieces(corpus.vocabulary)
-        flat = torch.tensor(list(chain.from_iterable(pieces)), device=device())
-        seen = self.embeddings[flat.unique()]
+        # The stored table of pieces is standardised by these two, so they too come from public words.
+        usual = sorted({piece for word in np.flatnonzero(public) for piece in pieces[word]})
+        seen = self.embeddings[usual] if usual else self.embeddings
         self.centre, self.scale = seen.mean(dim=0), seen.std()
-        counts = torch.tensor(list(map(len, pieces)), device=device())
-        stops = counts.cumsum(0)
-        means = functional.embedding_bag(flat, self.embeddings, stops - counts)
-        trio = [self.embeddings[flat[stops - counts]], means, self.embeddings[flat[stops - 1]]]
-        self.features = torch.stack([((part - self.centre) / self.scale).half() for part in trio], dim=1)
+        self.features = self._piece_features(pieces)
         self.buckets, self.bucket_counts = ngrams(corpus.vocabulary)
         self.bucket_stops = np.cumsum(self.bucket_counts)
         self.cases = np.array(list(map(case, corpus.vocabulary)), np.int64)
 
-        self.project = nn.Linear(self.embeddings.shape[1], PIECE_SIZE, bias=False)
-        self.grams = nn.EmbeddingBag(NGRAM_BUCKETS, SIZE, mode="mean")
-        self.vectors, self.context = WordVectors(0.35), Context(0.2)
-        nn.init.normal_(self.grams.weight, std=0.01)
+        self.project = nn.Linear(self.embeddings.shape[1], shape.piece_size, bias=False)
+        self.grams = nn.EmbeddingBag(NGRAM_BUCKETS, shape.size, mode="mean")
+        self.vectors, self.context = WordVectors(shape), Context(shape)
+        nn.init.zeros_(self.grams.weight)  # a row that no public word has stays so
+
+    def _piece_features(self, pieces: list[list[int]]) -> Tensor:
+        """(vocabulary, 3, the encoder's width): each word's first, mean and last piece."""
+        flat = torch.tensor(list(chain.from_iterable(pieces)), device=self.embeddings.device)
+        counts = torch.tensor(list(map(len, pieces)), device=self.embeddings.device)
+        stops = counts.cumsum(0)
+        means = functional.embedding_bag(flat, self.embeddings, stops - counts)
+        trio = [self.embeddings[flat[stops - counts]], means, self.embeddings[flat[stops - 1]]]
+        return torch.stack([((part - self.centre) / self.scale).half() for part in trio], dim=1)
 
     def forward(
-        self, distinct: Tensor, buckets: Tensor, offsets: Tensor, cases: Tensor, *words: Tensor
+        self,
+        distinct: Tensor,  # the batch's words, each once, as numbers in the vocabulary
+        public: Tensor,
+        cases: Tensor,
+        buckets: Tensor,  # their n-grams, in a row
+        first_buckets: Tensor,
+        which: Tensor,  # (n,) places in `distinct`
+        gaps: Tensor,
+        windows: Tensor,
     ) -> Tensor:
-        which, gaps, windows = words
-        pieces = dropout(
-            self.project(self.features[distinct].float()).flatten(1), self.vectors.rate, self.training
-        )
-        vectors = self.vectors(pieces, self.grams(buckets, offsets) * GRAM_GAIN, cases)
-        states: Tensor = self.context(vectors.index_select(0, which), gaps, windows)
+        pieces = self.project(self.features[distinct].float()).flatten(1)
+        grams = self.grams(buckets, first_buckets) * self.shape.gram_gain
+        grams = torch.where(public[:, None], grams, grams.detach())  # other words read rows, and move none
+        states: Tensor = self.context(self.vectors(pieces, grams, cases).index_select(0, which), gaps, windows)
         return states
 
-    def batch(self, some: Sequence[Ints]) -> Batch:
-        batch = Batch.of(some)
-        words = batch.words
-        distinct, which = np.unique(self.corpus.words[words], return_inverse=True)
+    def batch(self, passages: Sequence[Ints]) -> Batch:
+        batch = Batch.of(passages, self.embeddings.device)
+        distinct, which = np.unique(self.corpus.words[batch.words], return_inverse=True)
         counts, stops = self.bucket_counts[distinct], self.bucket_stops[distinct]
-        buckets = self.buckets[spread(stops - counts, stops - 1)[1]]
-        inputs = (
+        _, places = spread(stops - counts, stops - 1)
+        return batch.feed(
             distinct,
-            buckets,
-            np.cumsum(counts) - counts,
+            self.public[distinct],
             self.cases[distinct],
+            self.buckets[places],
+            np.cumsum(counts) - counts,
             which,
-            self.corpus.gaps[words],
+            self.corpus.gaps[batch.words],
+            windows(batch.opens),
         )
-        return batch.feed(*inputs, windows(batch.opens))

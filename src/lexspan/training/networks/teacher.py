@@ -1,4 +1,4 @@
-"""Teachers: span classifiers that see the encoder's states for whole sentences."""
+"""The teacher: a span classifier that sees the encoder's states for whole sentences."""
 
 from collections.abc import Sequence
 
@@ -8,11 +8,16 @@ from torch.nn import functional
 
 from lexspan.model.features import CASES, GAPS, shapes, windows
 from lexspan.text.words import Ints
-from lexspan.training.data.corpus import Corpus
-from lexspan.training.networks.encoder import Batch, Encoder
-from lexspan.training.networks.student import dropout
+from lexspan.training.data.corpus import Corpus, groups
+from lexspan.training.data.targets import Targets
+from lexspan.training.job import Job
+from lexspan.training.networks.encoder import Batch
+from lexspan.training.networks.head import SpanModel
+from lexspan.training.networks.lessons import lessons, repeated
+from lexspan.training.networks.loop import Schedule, dropout, fit, one_thread
 
-SIZE = 128
+SIZE, HEAD_UNITS = 128, 64
+BATCH_WORDS, LEAST_STEPS, RATE = 600, 400, 2e-3
 
 
 class Frozen(nn.Module):
@@ -33,21 +38,26 @@ class Frozen(nn.Module):
         )
 
     def batch(self, passages: Sequence[Ints]) -> Batch:
-        batch, corpus = Batch.of(passages), self.corpus
+        batch, corpus = Batch.of(passages, self.project.weight.device), self.corpus
         words = batch.words
         return batch.feed(
             self.states[words], shapes(corpus.cases[words], corpus.gaps[words]), windows(batch.opens)[0]
         )
 
 
-class Tuned(nn.Module):
-    """The encoder itself, to be fine-tuned, told each word's case."""
+@one_thread()
+def teach(job: Job, states: np.ndarray, targets: Targets, epochs: int) -> Targets:
+    """Train a teacher. Where there are states, the result is the mean of its view and the targets."""
+    body = Frozen(job.corpus, states)
+    model, inside = SpanModel.over(body, SIZE, HEAD_UNITS, targets), targets.of_words(len(job.corpus))
+    read = [passage for passage in job.corpus.passages() if passage[-1] < len(states)]
 
-    def __init__(self, encoder: Encoder) -> None:
-        super().__init__()
-        self.encoder, self.shapes = encoder, nn.Embedding(CASES * GAPS, encoder.size)
-        nn.init.normal_(self.shapes.weight, std=0.02)
+    def loss(passages: list[Ints]) -> Tensor:
+        batch = body.batch(passages)
+        return model.loss(body(*batch.inputs), batch, targets, inside)
 
-    def forward(self, pieces: Tensor, mask: Tensor, owners: Tensor, counts: Tensor, shapes: Tensor) -> Tensor:
-        states: Tensor = self.encoder(pieces, mask, owners, counts) + self.shapes(shapes)
-        return states
+    passages = lessons(job, read)
+    steps = repeated(lambda: groups(passages, BATCH_WORDS, job.rng), epochs, LEAST_STEPS)
+    fit(model.to(job.device), steps, loss, Schedule(RATE, len(steps) // 10), job.stage("Training the teacher"))
+    view = model.predict(map(body.batch, groups(read, 4096, job.rng)))
+    return targets.mixed(view + targets[targets.first > read[-1][-1]])

@@ -13,11 +13,10 @@ from lexspan.text.words import Ints
 from lexspan.training.data.corpus import Span
 from lexspan.training.job import Job
 from lexspan.training.networks.encoder import Batch
+from lexspan.training.recipes import Recipe, Trained
 from lexspan.training.recipes.papers import common
-from lexspan.training.recipes.papers.common import perceptron, tensor
+from lexspan.training.recipes.papers.common import perceptron
 
-ENCODER = common.SCIBERT
-USES = {"terms", "texts", "phrases"}
 Settings = common.ListSettings
 UNKNOWN, BREAK, TIE = -1, 0, 1
 
@@ -66,7 +65,7 @@ class Heads(nn.Module):
         return common.segment_outputs(torch.ones_like(states[:, :1]), self.gaps(states), states)
 
 
-def run(job: Job, settings: Settings) -> common.Trained:
+def run(job: Job, settings: Settings) -> Trained:
     classes, listed = len(job.labels) + 1, common.matches(job, phrases=True)
     gaps, allowed = tie_or_break(listed, len(job.corpus), classes)
     trainer, heads = common.Trainer(job, settings), Heads(job.encoder.size, classes, settings.dropout)
@@ -75,11 +74,14 @@ def run(job: Job, settings: Settings) -> common.Trained:
 
     def loss(batch: Batch) -> Tensor:
         states, own = model.states(*batch.inputs), np.where(batch.opens, UNKNOWN, gaps[batch.words])
-        ties, tied = heads.gaps(states[tensor(own != UNKNOWN)])[:, 0], tensor(own[own != UNKNOWN]).float()
+        ties, tied = heads.gaps(states[batch.tensor(own != UNKNOWN)])[:, 0], batch.tensor(own[own != UNKNOWN]).float()
         gap_loss = functional.binary_cross_entropy_with_logits(ties, tied, reduction="sum")
         first, last = runs(allowed[batch.words].sum(axis=1) > 0, own == TIE)
         logits = heads.types(common.span_features(states, first, last))
-        return (gap_loss + type_loss(logits, tensor(allowed[batch.words[first]]))) / len(states)
+        return (gap_loss + type_loss(logits, batch.tensor(allowed[batch.words[first]]))) / len(states)
 
     trainer.tune(model, loss, "Fine-tuning")
     return trainer.export(model, "segments", common.weights(heads.types))
+
+
+RECIPE = Recipe("autoner", Settings, run, {"terms", "texts", "phrases"}, common.scibert)

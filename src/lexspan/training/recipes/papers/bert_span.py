@@ -10,10 +10,10 @@ from torch.nn import functional
 from lexspan.model.heads import pair
 from lexspan.training.job import Job
 from lexspan.training.networks.encoder import Batch
+from lexspan.training.recipes import Recipe, Trained
 from lexspan.training.recipes.papers import common
 
-ENCODER = "dccuchile/bert-base-spanish-wwm-cased"
-USES = {"annotations"}
+BETO = "dccuchile/bert-base-spanish-wwm-cased"
 
 
 @dataclass
@@ -54,7 +54,7 @@ def pointer_loss(logits: Tensor, wanted: Tensor, settings: Settings) -> Tensor:
     return losses.mean()
 
 
-def run(job: Job, settings: Settings) -> common.Trained:
+def run(job: Job, settings: Settings) -> Trained:
     starts, ends = np.zeros((2, len(job.corpus)), np.int64)
     for (first, last), label in job.gold.items():
         starts[first] = ends[last] = label + 1
@@ -66,10 +66,13 @@ def run(job: Job, settings: Settings) -> common.Trained:
     model = trainer.model(Pointers(job.encoder.size, len(job.labels) + 1, settings.dropout))
 
     def loss(batch: Batch) -> Tensor:
-        wanted = common.tensor(starts[batch.words]), common.tensor(ends[batch.words])
+        wanted = batch.tensor(starts[batch.words]), batch.tensor(ends[batch.words])
         as_start, as_end = model.head(model.states(*batch.inputs), wanted[0]).chunk(2, dim=1)
         return (pointer_loss(as_start, wanted[0], settings) + pointer_loss(as_end, wanted[1], settings)) / 2
 
     empty = trainer.reader.edges[:-1][job.rng.random(len(trainer.reader.passages)) < settings.empty]
     trainer.tune(model, loss, "Fine-tuning", trainer.holding(np.r_[np.flatnonzero(starts + ends), empty]))
     return trainer.export(model, "pointers", {"widest": np.array([widest])}, nested=True)
+
+
+RECIPE = Recipe("bert-span", Settings, run, {"annotations"}, lambda _: BETO)

@@ -9,10 +9,9 @@ from torch.nn import functional
 
 from lexspan.training.job import Job
 from lexspan.training.networks.encoder import Batch
+from lexspan.training.recipes import Recipe, Trained
 from lexspan.training.recipes.papers import common
 
-ENCODER = common.SCIBERT
-USES = {"terms", "texts"}
 
 
 @dataclass
@@ -37,19 +36,22 @@ def confident_loss(logits: Tensor, soft: Tensor, confidence: float) -> Tensor:
     return total / sure.sum().clamp(min=1)
 
 
-def run(job: Job, settings: Settings) -> common.Trained:
+def run(job: Job, settings: Settings) -> Trained:
     listed = {span: min(own) for span, own in common.matches(job, phrases=False).items() if len(own) == 1}
     tags, trainer = common.bio(listed, len(job.corpus)), common.Trainer(job, settings)
     model = trainer.tagger()
 
     def distant_loss(batch: Batch) -> Tensor:
-        return functional.cross_entropy(model(*batch.inputs), common.tensor(tags[batch.words]))
+        return functional.cross_entropy(model(*batch.inputs), batch.tensor(tags[batch.words]))
 
     def taught_loss(soft: Tensor, batch: Batch) -> Tensor:
-        return confident_loss(model(*batch.inputs), soft[common.tensor(batch.words)], settings.confidence)
+        return confident_loss(model(*batch.inputs), soft[batch.tensor(batch.words)], settings.confidence)
 
     trainer.tune(model, distant_loss, "Learning the list's labels", most_steps=settings.steps)
     for _ in range(settings.rounds):  # a frozen teacher is its labels, so they stand for it
         soft = soft_labels(trainer.predict(model, "Refreshing the teacher").softmax(dim=1))
         trainer.tune(model, partial(taught_loss, soft), "Self-training", most_steps=settings.period)
     return trainer.export(model, "tags", {"transitions": np.zeros([2 * len(job.labels) + 1] * 2, np.float32)})
+
+
+RECIPE = Recipe("bond", Settings, run, {"terms", "texts"}, common.scibert)

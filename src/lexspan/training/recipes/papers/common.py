@@ -12,19 +12,20 @@ from torch import Tensor, nn
 
 from lexspan.errors import LexspanError
 from lexspan.model.folder import Model
+from lexspan.tagging.matcher import Matcher, PlainMatcher
+from lexspan.training.data.language import Language
+from lexspan.training.recipes import RecipeSettings, Trained
 from lexspan.model.heads import Weights
 from lexspan.tagging.decoding import Decoder
 from lexspan.terms.term import Term
 from lexspan.text.words import Ints
 from lexspan.training.data.corpus import Span
-from lexspan.training.export.models import export_transformer
+from lexspan.training.export.transformer import check_exportable, export_transformer
 from lexspan.training.job import Job
 from lexspan.training.networks.encoder import Batch, Encoder, Reader
-from lexspan.training.networks.loop import Schedule, device, fit
+from lexspan.training.networks.loop import Schedule, fit
 from lexspan.training.summary import listing
 
-SCIBERT = "allenai/scibert_scivocab_uncased"
-Trained = tuple[Model, Decoder]
 _LIMITS: dict[str, tuple[str, Callable[..., bool]]] = {  # none is below 0 either
     "a number above 0": ("epochs batch rate patience steps period spies rounds", lambda x: x > 0),
     "a number below 1": ("dropout held_out spies confidence smoothing", lambda x: x < 1),
@@ -34,8 +35,13 @@ _LIMITS: dict[str, tuple[str, Callable[..., bool]]] = {  # none is below 0 eithe
 }
 
 
+def scibert(_: Language) -> str:
+    """DISTANT's encoder, which its baselines share."""
+    return "allenai/scibert_scivocab_uncased"
+
+
 @dataclass
-class Settings:
+class Settings(RecipeSettings):
     """DISTANT's hyperparameters, which its baselines share. docs/papers.md explains them."""
 
     epochs: int = 50
@@ -59,13 +65,16 @@ class ListSettings(Settings):
     plain: bool = False
     """Whether terms are matched as in the papers, where "Mg" matches "mg", and not by lexspan's rules."""
 
+    def matcher_class(self) -> type[Matcher]:
+        return PlainMatcher if self.plain else Matcher
+
 
 def matches(job: Job, phrases: bool) -> dict[Span, set[int]]:
     """Every match, with its terms' classes, counted from 1. An untyped phrase has none."""
     terms = job.matcher.terms + [Term(phrase.text, "") for phrase in job.phrases if phrases]
     found = {
         job.corpus.span(number, start, end): {job.labels.index(term.label) + 1 for term in own if term.label}
-        for number, hits in enumerate(job.matcher.of(terms, []).hits(list(job.corpus.texts)))
+        for number, hits in enumerate(job.matcher.of(terms, [], job.matcher.language).hits(list(job.corpus.texts)))
         for start, end, own in hits
     }
     if not any(len(classes) == 1 for classes in found.values()):
@@ -88,10 +97,6 @@ def note_lost(job: Job, kept: int) -> None:
         job.notes.append(f"Mentions that overlap another in a way that this recipe cannot learn: {lost:,}.")
 
 
-def tensor(array: np.ndarray) -> Tensor:
-    return torch.as_tensor(array, device=device())
-
-
 def perceptron(inputs: int, units: int, outputs: int, dropout: float) -> nn.Module:
     hidden, out = nn.Linear(inputs, units), nn.Linear(units, outputs)
     return nn.Sequential(OrderedDict(dropout=nn.Dropout(dropout), hidden=hidden, relu=nn.ReLU(), out=out))
@@ -106,7 +111,7 @@ class WordModel(nn.Module):
 
     def __init__(self, encoder: Encoder, head: nn.Module) -> None:
         super().__init__()
-        self.encoder, self.head = encoder, head.to(device())
+        self.encoder, self.head = encoder, head.to(encoder.device)
 
     def forward(self, *inputs: Tensor) -> Tensor:
         return self.head(self.states(*inputs))
@@ -117,7 +122,7 @@ class WordModel(nn.Module):
 
 def span_features(states: Tensor, first: Ints, last: Ints) -> Tensor:
     """(n, size) -> (spans, 3 * size): [first; mean; last]."""
-    left, right = tensor(first), tensor(last)
+    left, right = (torch.as_tensor(words, device=states.device) for words in (first, last))
     sums = nn.functional.pad(states.cumsum(0), (0, 0, 1, 0))
     means = (sums[right + 1] - sums[left]) / (right - left + 1)[:, None]
     return torch.cat([states[left], means, states[right]], dim=1)
@@ -132,6 +137,7 @@ class Trainer:
     """Fine-tunes copies of a job's encoder, on one sentence at a time."""
 
     def __init__(self, job: Job, settings: Settings) -> None:
+        check_exportable(job.encoder, job.corpus)
         self.job, self.settings = job, settings
         self.reader = Reader(job.encoder, job.corpus, usual=0)
 
@@ -190,7 +196,7 @@ class Trainer:
 
         warmup = min(settings.warmup, len(steps) // 10)
         schedule = Schedule(settings.head_rate or settings.rate, warmup, encoder_rate=settings.rate, decay=0)
-        fit(model, steps, lambda some: loss(reader.batch(some)), schedule, title, stop)
+        fit(model, steps, lambda some: loss(reader.batch(some)), schedule, self.job.stage(title), stop)
         for parameter, value in zip(learning, best, strict=False):
             parameter.data.copy_(value)
 
@@ -203,13 +209,11 @@ class Trainer:
     def predict(self, model: WordModel, title: str) -> Tensor:
         """The model's outputs for every word of the corpus."""
         model.eval()
-        words, outputs = zip(*((b.words, model(*b.inputs)) for b in self.reader.sweep(title)), strict=True)
-        return torch.cat(outputs)[tensor(np.argsort(np.concatenate(words)))]
+        batches = self.reader.sweep(self.job.stage(title))
+        words, outputs = zip(*((batch.words, model(*batch.inputs)) for batch in batches), strict=True)
+        return torch.cat(outputs)[np.argsort(np.concatenate(words))]
 
     def export(self, model: nn.Module, head: str, weights: Weights, nested: bool = False) -> Trained:
         """The model's files, and a decoder that adds nothing to the method: no list, context or threshold."""
-        encoders = [module for module in model.modules() if isinstance(module, Encoder)]
-        for encoder in encoders:
-            encoder.model.set_attn_implementation("eager")  # the exporter does this for one
         decoder = Decoder(self.job.labels, threshold=0.0, nested=nested, contextual=False, matching="none")
-        return export_transformer(model, encoders[0], self.reader, head, weights), decoder
+        return export_transformer(model, self.reader, head, weights), decoder

@@ -1,22 +1,21 @@
 """DISTANT's simplest baseline: the list's plain uncased matches. It learns nothing."""
 
-from dataclasses import dataclass
-from typing import ClassVar
-
 from lexspan.model.folder import Model
 from lexspan.tagging.decoding import Decoder
+from lexspan.tagging.matcher import Matcher, PlainMatcher
 from lexspan.training.job import Job
-
-ENCODER = ""
-USES = {"terms", "texts"}
+from lexspan.training.recipes import Recipe, RecipeSettings, Trained
 
 
-@dataclass
-class Settings:
+class Settings(RecipeSettings):
     """None can be set."""
 
-    plain: ClassVar[bool] = True
+    def matcher_class(self) -> type[Matcher]:
+        return PlainMatcher
 
 
-def run(job: Job, settings: Settings) -> tuple[Model, Decoder]:
+def run(job: Job, settings: Settings) -> Trained:
     return Model({"network": {"body": "none"}}, {}), Decoder(job.labels, contextual=False, matching="plain")
+
+
+RECIPE = Recipe("dictionary", Settings, run, {"terms", "texts"}, default_encoder=None)

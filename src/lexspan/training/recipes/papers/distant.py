@@ -14,11 +14,10 @@ from lexspan.model.heads import runs
 from lexspan.text.words import Ints
 from lexspan.training.job import Job
 from lexspan.training.networks.encoder import Batch
+from lexspan.training.recipes import Recipe, Trained
 from lexspan.training.recipes.papers import common
-from lexspan.training.recipes.papers.common import Trainer, WordModel, tensor
+from lexspan.training.recipes.papers.common import Trainer, WordModel
 
-ENCODER = common.SCIBERT
-USES = {"terms", "texts", "phrases"}
 UNLABELLED = -1  # 0 is a true negative, and k is the k-th label
 Round = tuple[Ints, np.ndarray]  # which spans were spies, and each span's probability for each label
 
@@ -40,7 +39,7 @@ class Spans(NamedTuple):
     votes: Ints
 
 
-def run(job: Job, settings: Settings) -> common.Trained:
+def run(job: Job, settings: Settings) -> Trained:
     trainer = Trainer(job, settings)
     detector = train_detector(trainer)
     spans = vote(job, *detect(trainer, detector))
@@ -58,7 +57,7 @@ def train_detector(trainer: Trainer) -> WordModel:
     model = trainer.model(common.perceptron(size, size, 1, trainer.settings.dropout))
 
     def loss(batch: Batch) -> Tensor:
-        return functional.binary_cross_entropy_with_logits(model(*batch.inputs), tensor(inside[batch.words]))
+        return functional.binary_cross_entropy_with_logits(model(*batch.inputs), batch.tensor(inside[batch.words]))
 
     trainer.tune(model, loss, "Training the span detector")
     return model
@@ -94,7 +93,7 @@ def spy(trainer: Trainer, spans: Spans, settings: Settings) -> Round:
         model = _classifier(trainer, spans, np.where(classes > 0, classes - 1, UNLABELLED), labels, settings)
     probabilities, hidden = np.zeros((len(classes), labels)), classes == UNLABELLED
     with torch.no_grad():
-        for batch in trainer.reader.sweep("Classifying spans", trainer.holding(spans.first[hidden])):
+        for batch in trainer.reader.sweep(trainer.job.stage("Classifying spans"), trainer.holding(spans.first[hidden])):
             own, logits = _classify(model, batch, spans, hidden)
             # In single precision, sure spies would all tie at 1.
             probabilities[own] = logits.cpu().double().softmax(dim=1)[:, -labels:].numpy()
@@ -120,7 +119,7 @@ def intersect(votes: Ints, rounds: list[Round], percentile: float) -> Ints:
 
 def finish(
     trainer: Trainer, detector: WordModel, spans: Spans, rounds: list[Round], settings: Settings
-) -> common.Trained:
+) -> Trained:
     """Train the final classifier, and export it with the detector."""
     classes, listed = intersect(spans.votes, rounds, settings.percentile), spans.votes > 0
     trainer.job.notes.append(
@@ -149,7 +148,7 @@ def _classifier(trainer: Trainer, spans: Spans, classes: Ints, outputs: int, set
 
     def loss(batch: Batch) -> Tensor:
         own, logits = _classify(model, batch, spans, known)
-        return functional.cross_entropy(logits, tensor(classes[own]))
+        return functional.cross_entropy(logits, batch.tensor(classes[own]))
 
     sentences = trainer.holding(spans.first[known])
     trainer.tune(model, loss, "Training a classifier", sentences, settings.classifier_epochs)
@@ -162,3 +161,6 @@ def _classify(model: WordModel, batch: Batch, spans: Spans, chosen: np.ndarray) 
     first = np.flatnonzero((spans.first[rows] == batch.words) & chosen[rows])
     last = first + spans.last[rows[first]] - batch.words[first]
     return rows[first], model.head(common.span_features(model.states(*batch.inputs), first, last))
+
+
+RECIPE = Recipe("distant", Settings, run, {"terms", "texts", "phrases"}, common.scibert)

@@ -1,0 +1,89 @@
+"""Everything that `train` learns from, read into memory."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lexspan.documents import Document
+from lexspan.errors import Report
+from lexspan.model.folder import pack_terms
+from lexspan.tagging.matcher import Matcher
+from lexspan.terms.decisions import Decisions, key
+from lexspan.terms.lists import read_terms
+from lexspan.terms.term import Term
+from lexspan.training.data.language import Language, detect_language, named_language
+from lexspan.training.data.sample import sample
+from lexspan.training.data.sources import TextDigest, documents, file_names, fingerprint
+
+
+@dataclass
+class Inputs:
+    matcher: Matcher
+    """The terms and exclusions, with the decisions applied."""
+    packed_terms: bytes
+    phrases: list[Term]
+    annotated: list[Document]
+    raw: list[str]
+    """The raw text, or a sample of it."""
+    raw_share: float
+    """How much of the raw text that is."""
+    language: Language
+    confirmed: set[str]
+    """The terms that the user accepted in a review."""
+    record: dict[str, Any]
+    """What the manifest keeps of all this: names, hashes and decisions."""
+
+
+def read_inputs(
+    given: Mapping[str, Any],
+    language: str | None,
+    matcher_class: type[Matcher],
+    most_words: int,
+    rng: np.random.Generator,
+    report: Report,
+) -> Inputs:
+    """`given` holds those of `train`'s inputs that are not None. Without a `language`, it is detected."""
+    named = None if language is None else named_language(language)
+
+    def read_list(role: str, labelled: bool) -> list[Term]:
+        if role not in given:
+            return []
+        return read_terms(
+            given[role], labelled=labelled, language=named.code if named else None, report=report
+        )
+
+    listed, excluded = read_list("terms", labelled=True), read_list("exclude", labelled=False)
+    phrases = read_list("phrases", labelled=False)
+    decided: dict[str, Any] = {}
+    if "decisions" in given:
+        listed, excluded, decided = Decisions.read(given["decisions"]).apply(listed, excluded)
+    confirmed = {term.text for term in listed if key(term.text) in decided["answers"]} if decided else set()
+    packed_terms = pack_terms(listed, excluded)
+
+    annotated = list(documents(given.get("annotations", ()), annotated=True, report=report))
+    annotated_texts = dict.fromkeys(document.text for document in annotated)
+    texts = (document.text for document in documents(given.get("texts", ()), annotated=False, report=report))
+    matcher = matcher_class.of(listed, excluded, named.code if named else "en")
+    digest = TextDigest()
+    unlabelled = (text for text in digest.passing(texts) if text not in annotated_texts)
+    raw, characters = sample(unlabelled, matcher, most_words, rng)
+    found = named or detect_language([*annotated_texts, *raw])
+    if found.code != matcher.language:
+        matcher = matcher_class.of(listed, excluded, found.code)
+
+    hashes = {
+        "terms": fingerprint(listed),
+        "texts": digest.record(),
+        "annotations": fingerprint((document.text, document.entities) for document in annotated),
+        "exclude": fingerprint(excluded),
+        "phrases": fingerprint(phrases),
+        "decisions": fingerprint([decided]),
+    }
+    entries = [{"role": role, "name": file_names(role, given[role]), **hashes[role]} for role in given]
+    record: dict[str, Any] = {"inputs": entries}
+    if decided:
+        record["decisions"] = decided
+    raw_share = sum(map(len, raw)) / characters if characters else 1.0
+    return Inputs(matcher, packed_terms, phrases, annotated, raw, raw_share, found, confirmed, record)

@@ -1,0 +1,100 @@
+"""The learners: from targets to an exported model."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from lexspan.model.folder import Model
+from lexspan.text.words import Ints
+from lexspan.training.data.corpus import groups
+from lexspan.training.data.targets import Targets
+from lexspan.training.export.student import export_student
+from lexspan.training.export.transformer import export_transformer
+from lexspan.training.job import Job
+from lexspan.training.networks.encoder import Reader, Tuned
+from lexspan.training.networks.head import SpanModel
+from lexspan.training.networks.lessons import lessons, repeated
+from lexspan.training.networks.loop import Schedule, fit, one_thread
+from lexspan.training.networks.student import Student, StudentShape, public_words
+
+
+@dataclass(frozen=True)
+class Distiller:
+    """Trains a small student. It also learns to predict the encoder's states, as a hint."""
+
+    shape: StudentShape = field(default_factory=StudentShape)
+    head_units: int = 32
+    epochs: int = 4
+    least_steps: int = 400
+    """A small text takes more epochs."""
+    batch_words: int = 600
+    rate: float = 2e-3
+    warmup: float = 0.05
+    """The share of the steps in which the rate climbs."""
+    hint_size: int = 128
+    """How many of the states' main axes the student predicts."""
+    hint_weight: float = 10.0
+
+    @one_thread()
+    def learn(self, job: Job, targets: Targets, states: np.ndarray) -> Model:
+        hints, inside = _components(states, self.hint_size), targets.of_words(len(job.corpus))
+        student = Student(job.encoder, job.corpus, public_words(job.corpus, inside), self.shape)
+        model = SpanModel.over(student, self.shape.size, self.head_units, targets).to(job.device)
+        guess = nn.Linear(self.shape.size, hints.shape[1], device=job.device)
+
+        def loss(passages: list[Ints]) -> Tensor:
+            batch = student.batch(passages)
+            own, hinted = student(*batch.inputs), np.flatnonzero(batch.words < len(hints))
+            misses = guess(own[hinted]) - hints[batch.words[hinted]].to(own)
+            hint_loss: Tensor = misses.square().sum() / (len(own) * hints.shape[1])
+            return model.loss(own, batch, targets, inside) + self.hint_weight * hint_loss
+
+        passages = lessons(job, job.corpus.passages())
+        steps = repeated(lambda: groups(passages, self.batch_words, job.rng), self.epochs, self.least_steps)
+        schedule = Schedule(self.rate, int(self.warmup * len(steps)))
+        fit(nn.ModuleList([model, guess]), steps, loss, schedule, job.stage("Training the student"))
+        return export_student(model, student)
+
+
+@dataclass(frozen=True)
+class FineTuner:
+    """Fine-tunes the encoder's lower layers under a span head."""
+
+    depth: float = 0.67
+    """The share of the encoder's layers that are kept."""
+    head_units: int = 128
+    epochs: int = 2
+    least_steps: int = 100
+    """A small text takes more epochs."""
+    batch_pieces: int = 512
+    encoder_rate: float = 1.5e-4
+    head_rate: float = 1e-3
+    warmup: float = 0.1
+    """The share of the steps in which the rates climb."""
+
+    def learn(self, job: Job, targets: Targets) -> Model:
+        body, reader = Tuned(job.encoder.copy(self.depth)), Reader(job.encoder, job.corpus)
+        model = SpanModel.over(body, job.encoder.size, self.head_units, targets).to(job.device)
+        inside = targets.of_words(len(job.corpus))
+
+        def loss(passages: list[Ints]) -> Tensor:
+            batch = reader.batch(passages)
+            return model.loss(body(*batch.inputs), batch, targets, inside)
+
+        passages = lessons(job, reader.passages)
+        steps = repeated(
+            lambda: reader.groups(passages, self.batch_pieces, job.rng), self.epochs, self.least_steps
+        )
+        schedule = Schedule(self.head_rate, int(self.warmup * len(steps)), self.encoder_rate)
+        fit(model, steps, loss, schedule, job.stage("Fine-tuning"))
+        return export_transformer(model, reader, "spans", model.weights())
+
+
+def _components(states: np.ndarray, count: int) -> Tensor:
+    """The states along their main axes: (words, count) or narrower, with a variance of 1 overall."""
+    sample = torch.from_numpy(states[:: len(states) // 30_000 + 1]).float()
+    axes = torch.linalg.eigh(sample.T @ sample)[1][:, -count:]
+    axes /= (sample @ axes).std() + 1e-6
+    return torch.cat([(part.float() @ axes).half() for part in torch.from_numpy(states).split(8192)])
