@@ -73,11 +73,11 @@ def test_distant_with_one_label_detects_phrases_and_then_rejects_them(annotated,
 
 @pytest.mark.parametrize("recipe", ["distant", "autoner"])
 def test_a_term_that_holds_a_sentence_break_is_named(recipe, annotated, encoder):
-    texts = [document.text for document in annotated] + ["I took St. John's wort."]
-    terms = TERMS | {"Herb": ["St. John's wort"]}
+    texts = [document.text for document in annotated] + ["I took Calm! Tea."]
+    terms = TERMS | {"Herb": ["Calm! Tea"]}
     settings = QUICK | ({"rounds": 1, "classifier_epochs": 1} if recipe == "distant" else {"epochs": 1})
     summary = lexspan.train(terms, texts, recipe=recipe, encoder=encoder, settings=settings).summary
-    assert "cannot learn them: St. John's wort\n" in summary
+    assert "cannot learn them: Calm! Tea\n" in summary
 
 
 def test_the_dictionary_matches_whole_words_in_any_case_and_nothing_else(tmp_path):

@@ -6,7 +6,8 @@ from itertools import chain, pairwise
 import numpy as np
 from tokenizers import Tokenizer
 
-from lexspan.text.words import Ints, Words, sentences
+from lexspan.text.segments import sentences
+from lexspan.text.words import Ints, Words
 
 WORD_CHARACTERS = 48  # a longer word is known by its two ends; its offsets stay whole
 WORD_PIECES = 12
@@ -52,14 +53,6 @@ def gaps(words: Words) -> Ints:
 def shapes(cases: Ints, gaps: Ints) -> Ints:
     """Case and gap as one number, below `CASES * GAPS`."""
     return cases * GAPS + gaps
-
-
-def paragraphs(words: Words) -> np.ndarray:
-    """Whether a blank line lies before each word."""
-    if "\n" not in words.text:
-        return np.zeros(len(words), bool)
-    breaks = words.starts.searchsorted(np.flatnonzero(words.codes == 10))
-    return np.bincount(breaks, minlength=len(words) + 1)[:-1] > 1
 
 
 def windows(opens: np.ndarray) -> Ints:

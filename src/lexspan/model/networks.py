@@ -13,6 +13,7 @@ from tokenizers import Tokenizer
 from lexspan.model import features, heads, spans
 from lexspan.model.folder import Model
 from lexspan.model.spans import Proposals
+from lexspan.text.segments import opens_paragraph
 from lexspan.text.words import BLOCK, Block, Ints
 
 Head = Callable[[np.ndarray, np.ndarray, Mapping[str, np.ndarray]], Proposals]
@@ -49,7 +50,7 @@ class Network:
 
     def __call__(self, block: Block) -> Proposals:
         outputs, opens = self.read(block)
-        return self.head(outputs, opens | features.paragraphs(block), self.weights)
+        return self.head(outputs, opens | opens_paragraph(block), self.weights)
 
     def read(self, block: Block) -> tuple[np.ndarray, np.ndarray]:
         """Each word's outputs, and whether it is a window's first."""

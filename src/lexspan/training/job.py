@@ -9,8 +9,8 @@ import numpy as np
 
 from lexspan.documents import Document
 from lexspan.tagging.matcher import Matcher
-from lexspan.terms.matching.spelling import crosses_paragraphs
 from lexspan.terms.term import Term
+from lexspan.text.segments import crosses_paragraphs
 from lexspan.training.data.corpus import Corpus, Span
 from lexspan.training.data.inputs import Inputs
 from lexspan.training.data.targets import WIDEST

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from lexspan.tagging.matcher import chosen
 from lexspan.tagging.tagger import Tagger
 from lexspan.training.data.inputs import Inputs
 from lexspan.training.job import Job
@@ -16,11 +15,11 @@ def summarise(job: Job, inputs: Inputs, tagger: Tagger) -> str:
     lines = [f"Encoder: {job.encoder_name or 'none'}", _amount(job, inputs), *job.unused, *job.notes]
     matched = Counter[str]()
     if terms:
-        hits = job.matcher.hits(texts)
-        found = {term.text.casefold() for own in hits for hit in own for term in hit.terms}
+        drafts = list(job.matcher.drafts(texts))
+        found = {term.text.casefold() for draft in drafts for hit in draft.hits for term in hit.terms}
         count = sum(term.text.casefold() in found for term in terms)
         lines.append(f"Terms: {len(terms):,} read, {count:,} found in the text.")
-        matched.update(e.text.lower() for own in map(chosen, texts, hits) for e in own if e.source == "list")
+        matched.update(e.text.lower() for draft in drafts for e in draft.entities if e.source == "list")
         lines += listing(
             "Most frequent matches", (f"{text} ({count})" for text, count in matched.most_common(_SHOWN))
         )

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lexspan.tagging.matcher import Matcher
-from lexspan.text.words import Words, sentences
+from lexspan.text.segments import sentences
+from lexspan.text.words import Words
 
 PART = 8_000  # characters: a longer document is sampled in parts
 _AROUND = 300  # characters kept on each side of a rare term, at most

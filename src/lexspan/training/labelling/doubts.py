@@ -1,9 +1,11 @@
 """Listed terms that are probably wrong in this text. A raw vocabulary has many, such as "lead"."""
 
 from collections import Counter
+from functools import cache
 
 import numpy as np
 
+from lexspan.text.names import name_key
 from lexspan.training.job import Job
 from lexspan.training.labelling.phrases import Candidates
 from lexspan.training.labelling.weak import Matches
@@ -26,11 +28,16 @@ def contradicted(job: Job, matches: Matches) -> set[str]:
 def generic(job: Job, matches: Matches) -> set[str]:
     """Words that stand in a hundred and in a twentieth of their label's terms: they name the kind."""
     sizes, counts = Counter(term.label for term in job.matcher.terms), Counter[tuple[str, str]]()
-    alone = {_stem(term) for term in matches.spans}
+
+    @cache
+    def key(word: str) -> str:
+        return name_key(word.removesuffix(","), job.matcher.language)
+
+    alone = {key(term) for term in matches.spans}
     for text, label, *_ in job.matcher.terms:
-        counts.update((word, label) for word in map(_stem, text.split()) if word in alone)
+        counts.update((word, label) for word in map(key, text.split()) if word in alone)
     kinds = {word for (word, label), count in counts.items() if count > max(100, sizes[label] / 20)}
-    found = {term for term in matches.spans if _stem(term) in kinds}
+    found = {term for term in matches.spans if key(term) in kinds}
     return found if len(found) < len(matches.spans) else set()
 
 
@@ -43,7 +50,3 @@ def unlike(job: Job, matches: Matches, candidates: Candidates) -> set[str]:
     means = {term: np.mean([likeness[span] for span in own]) for term, own in matches.spans.items()}
     least = np.median(list(means.values())) / 12
     return {term for term, mean in means.items() if mean < least and len(matches.spans[term]) > 2}
-
-
-def _stem(word: str) -> str:
-    return word.casefold().removesuffix(",").removesuffix("s")

@@ -6,13 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lexspan.errors import LexspanError
-from lexspan.tagging.matcher import Matcher, chosen
+from lexspan.tagging.matcher import Matcher, is_ambiguous
 from lexspan.terms.term import Term
 from lexspan.training.data.corpus import Span
 from lexspan.training.data.targets import Targets, spread
 from lexspan.training.job import Job
 from lexspan.training.labelling.phrases import Candidates
-
 
 
 @dataclass
@@ -38,15 +37,19 @@ class Matches:
 
 def match(job: Job) -> Matches:
     """Find the list's terms, the names that the annotations mostly tag, and their abbreviations."""
-    corpus, found, texts = job.corpus, Matches(), list(job.corpus.texts)
+    corpus, found = job.corpus, Matches()
     names = _annotated_names(job)
-    matcher = Matcher.of(job.matcher.terms + names, job.matcher.excluded, job.matcher.language) if names else job.matcher
-    for number, hits in enumerate(matcher.hits(texts)):
-        terms = {(start, end): terms for start, end, terms in hits}
-        found.excluded.update(corpus.span(number, *offsets) for offsets, own in terms.items() if not own)
-        for entity in chosen(texts[number], hits):
+    matcher = (
+        Matcher.of(job.matcher.terms + names, job.matcher.excluded, job.matcher.language)
+        if names
+        else job.matcher
+    )
+    for number, draft in enumerate(matcher.drafts(corpus.texts)):
+        terms = {(hit.start, hit.end): hit.terms for hit in draft.hits}
+        found.excluded.update(corpus.span(number, hit.start, hit.end) for hit in draft.hits if hit.excluded)
+        for entity in draft.entities:
             span = corpus.span(number, entity.start, entity.end)
-            if entity.score != 1:
+            if is_ambiguous(entity):
                 found.ambiguous.add(span)
                 continue
             found.labelled[span] = job.labels.index(entity.label)
@@ -60,7 +63,9 @@ def match(job: Job) -> Matches:
 def _annotated_names(job: Job) -> list[Term]:
     names = Counter(Term(job.corpus.phrase(span), job.labels[label]) for span, label in job.gold.items())
     seen = Counter[str]()
-    for entities in Matcher.of(list(names), [], job.matcher.language).mentions(job.corpus.texts[: job.annotated]):
+    for entities in Matcher.of(list(names), [], job.matcher.language).mentions(
+        job.corpus.texts[: job.annotated]
+    ):
         seen.update(entity.text for entity in entities)
     return [term for term, count in names.items() if 2 * count > seen[term.text]]
 

@@ -36,7 +36,8 @@ def label(job: Job, settings: Settings, labeller: Labeller = LABELLER) -> Labels
 
 
 def decoder(job: Job, labels: Labels) -> Decoder:
-    return Decoder(job.labels, nested=is_nested(list(job.gold)), doubted=labels.doubted)
+    nested = is_nested(list(job.gold))
+    return Decoder(job.labels, nested=nested, doubted=labels.doubted, confirmed=sorted(job.confirmed))
 
 
 RECIPE = Recipe("default", Settings, run, {"terms", "texts", "annotations", "exclude"}, default_encoder)
