@@ -2,22 +2,36 @@
 
     python benchmarks/accuracy.py DATA [TASK...] [--dev]
 
-Each finished run is kept under --runs, so a second call only runs what is missing.
+A TASK may be "suite", for the ten tasks of the domain suite. Each finished run is kept under --runs, so a
+second call with the same code only runs what is missing.
 """
 
 import argparse
-import json
 import re
 import statistics
 import time
 from collections.abc import Iterable
+from functools import cached_property, partial
 from pathlib import Path
 
-from tasks import TASKS
+import contestants
+from cache import code_folder, kept
+from stopwatch import fresh
+from tasks import SUITE, TASKS
 
 import lexspan
 from lexspan import Document, Entity
 from lexspan.scoring import evaluate
+
+SPACY_EPOCHS, SPACY_LEAST_UPDATES = 10, 1000
+COLUMNS = {
+    "match": "`match` F1",
+    "spacy": "spaCy on the matches",
+    "precision": "precision",
+    "recall": "recall",
+    "f1": "F1",
+    "with scored text": "F1, with the scored text among the raw text",
+}
 
 
 def score(gold: list[Document], found: Iterable[list[Entity]]) -> dict[str, float]:
@@ -34,50 +48,87 @@ def longest_match(matcher: lexspan.Matcher, texts: list[str]) -> Iterable[list[E
     return ([Entity(*found.span(), labels[found[0]]) for found in pattern.finditer(text)] for text in texts)
 
 
-def run(name: str, seed: int, args: argparse.Namespace) -> dict[str, float]:
-    changes = [args.recipe != "default" and args.recipe, args.encoder and Path(args.encoder).name, *args.set]
-    folder = args.runs / "-".join(filter(None, [name, *changes, args.dev and "dev"]))
-    if (saved := folder / f"seed-{seed}.json").exists():
-        return json.loads(saved.read_text(encoding="utf-8"))
-    task = TASKS[name]
-    learn, gold = task.splits(args.data, args.dev)
-    terms, texts = task.terms(args.data), [document.text for document in gold]
-    inputs = (
-        {"terms": terms, "texts": [document.text for document in learn]} if terms else {"annotations": learn}
-    )
-    settings = dict(item.split("=", 1) for item in args.set)
-    began = time.perf_counter()
-    tagger = lexspan.train(**inputs, recipe=args.recipe, encoder=args.encoder, seed=seed, settings=settings)
-    result = {"seconds": time.perf_counter() - began, **score(gold, tagger.pipe(texts))}
-    folder.mkdir(parents=True, exist_ok=True)
-    if seed == 0:
-        tagger.save(folder / "model")
-    if terms:
-        matcher = lexspan.Matcher(terms)
-        result["matcher"] = score(gold, matcher.pipe(texts))["f1"]
-        if name == "zh":
-            result["longest match"] = score(gold, longest_match(matcher, texts))["f1"]
-    if tagger.decoder.nested:
-        tagger.decoder.nested = False
-        result["flat decoding"] = score(gold, tagger.pipe(texts))["f1"]
-    saved.write_text(json.dumps(result), encoding="utf-8")
-    return result
+def spacy_entities(
+    documents: list[Document], language: str, updates: int, texts: list[str], folder: Path
+) -> list[list[Entity]]:
+    """What spaCy's NER finds in texts, once it has learned from documents. Call it through `fresh`."""
+    contestants.train_spacy(documents, language, folder, updates)
+    found = contestants.spacy_ner(folder)(texts)
+    return [[Entity(span.start_char, span.end_char, span.label_) for span in spans] for spans in found]
 
 
-def row(name: str, results: list[dict[str, float]]) -> str:
-    mean = {key: statistics.mean(result[key] for result in results) for key in results[0]}
-    scores = [result["f1"] for result in results]
-    spread = f" ({min(scores):.1f} to {max(scores):.1f})" if len(scores) > 1 else ""
-    others = ", ".join(f"{key} {mean[key]:.1f}" for key in ("longest match", "flat decoding") if key in mean)
-    matcher = f"{mean['matcher']:.1f}" if "matcher" in mean else ""
-    cells = [
-        name,
-        matcher,
-        f"{mean['precision']:.1f}",
-        f"{mean['recall']:.1f}",
-        f"**{mean['f1']:.1f}**{spread}",
-    ]
-    return f"| {' | '.join([*cells, TASKS[name].target, others])} |"
+class Runs:
+    """The measurements of one task. Each is made once, and kept."""
+
+    def __init__(self, name: str, args: argparse.Namespace) -> None:
+        self.name, self.task, self.args = name, TASKS[name], args
+        self.terms = self.task.terms(args.data)
+        self.learn, self.gold = self.task.splits(args.data, args.dev)
+        self.raw, self.texts = ([document.text for document in split] for split in (self.learn, self.gold))
+        self.folder = args.runs / (f"{name}-dev" if args.dev else name)
+        self.variant = "-".join(filter(None, [args.recipe, Path(args.encoder or "").name, *args.set]))
+
+    def tagger(self, seed: int, with_scored_text: bool = False) -> dict[str, float]:
+        name = f"{self.variant}-seed-{seed}{'-with-scored-text' * with_scored_text}"
+        raw = self.raw + self.texts if with_scored_text else self.raw
+        saved = self.folder / (
+            "model" if name == "default-seed-0" else name
+        )  # other benchmarks start from it
+        return kept(self.folder / f"{name}.json", partial(self._train, raw, seed, saved))
+
+    def _train(self, raw: list[str], seed: int, saved: Path) -> dict[str, float]:
+        inputs = {"terms": self.terms, "texts": raw} if self.terms else {"annotations": self.learn}
+        args, began = self.args, time.perf_counter()
+        settings = dict(item.split("=", 1) for item in args.set)
+        tagger = lexspan.train(
+            **inputs, recipe=args.recipe, encoder=args.encoder, seed=seed, settings=settings
+        )
+        result = {"seconds": time.perf_counter() - began, **score(self.gold, tagger.pipe(self.texts))}
+        tagger.save(saved)
+        if tagger.decoder.nested:
+            tagger.decoder.nested = False
+            result["flat decoding"] = score(self.gold, tagger.pipe(self.texts))["f1"]
+        return result
+
+    @cached_property
+    def matcher(self) -> lexspan.Matcher:
+        return lexspan.Matcher(self.terms, language=self.task.language)
+
+    def spacy(self) -> dict[str, float]:
+        """spaCy's NER, trained on the list's matches in the raw text."""
+
+        def measure() -> dict[str, float]:
+            matched = list(map(Document, self.raw, range(len(self.raw)), self.matcher.pipe(self.raw)))
+            updates = max(SPACY_EPOCHS * len(matched) // contestants.BATCH, SPACY_LEAST_UPDATES)
+            folder = self.folder / "spacy"
+            return score(
+                self.gold, fresh(spacy_entities, matched, self.task.language, updates, self.texts, folder)
+            )
+
+        return kept(self.folder / "spacy.json", measure)
+
+
+def figures(runs: Runs) -> dict[str, list[float]]:
+    """The figures of a task's row, by column, with one for each seed."""
+    seeds = range(runs.args.seeds or runs.task.seeds)
+    results = [runs.tagger(seed) for seed in seeds]
+    row = {column: [result[column] for result in results] for column in results[0] if column != "seconds"}
+    if runs.terms:
+        row["match"] = [score(runs.gold, runs.matcher.pipe(runs.texts))["f1"]]
+    if runs.name == "zh":
+        row["longest match"] = [score(runs.gold, longest_match(runs.matcher, runs.texts))["f1"]]
+    if runs.name in SUITE:
+        row["with scored text"] = [runs.tagger(seed, with_scored_text=True)["f1"] for seed in seeds]
+        row["spacy"] = [runs.spacy()["f1"]]
+    return row
+
+
+def print_row(name: str, row: dict[str, list[float]]) -> None:
+    cells = {column: f"{statistics.mean(values):.1f}" for column, values in row.items()}
+    spread = f" ({min(row['f1']):.1f} to {max(row['f1']):.1f})" if len(row["f1"]) > 1 else ""
+    cells["f1"] = f"**{cells['f1']}**{spread}"
+    others = ", ".join(f"{column} {cell}" for column, cell in cells.items() if column not in COLUMNS)
+    print(f"| {' | '.join([name, *(cells.get(column, '') for column in COLUMNS), others])} |", flush=True)
 
 
 def main() -> None:
@@ -93,13 +144,21 @@ def main() -> None:
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     parser.add_argument("--runs", type=Path, default=Path("runs"))
     args = parser.parse_intermixed_args()
-    if unknown := set(args.tasks) - TASKS.keys():
+    names = [name for given in args.tasks or TASKS for name in (SUITE if given == "suite" else [given])]
+    if unknown := set(names) - TASKS.keys():
         parser.error(f"there is no task {min(unknown)}")
-    print("| task | `match` F1 | precision | recall | F1 | target | also |\n|---|---|---|---|---|---|---|")
-    for name in args.tasks or TASKS:
-        print(
-            row(name, [run(name, seed, args) for seed in range(args.seeds or TASKS[name].seeds)]), flush=True
-        )
+    args.runs = code_folder(args.runs)
+    print(f"| task | {' | '.join(COLUMNS.values())} | also |\n{'|---' * (len(COLUMNS) + 2)}|")
+    rows = {}
+    for name in names:
+        rows[name] = figures(Runs(name, args))
+        print_row(name, rows[name])
+    if SUITE.keys() <= rows.keys():
+        means = {
+            column: [statistics.mean(statistics.mean(rows[name][column]) for name in SUITE)]
+            for column in COLUMNS
+        }
+        print_row("the suite's mean", means)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@
     python benchmarks/papers.py DATA --report        # the tables and the plot, from what has finished
 
 Each result and model is kept under --runs, and so is each of DISTANT's span detectors and spy rounds.
+A change to the code starts them afresh.
 """
 
 import argparse
@@ -17,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from cache import code_folder
 from tasks import MEDIC, TASKS
 
 import lexspan
@@ -24,7 +26,6 @@ from lexspan import Document, Entity, Tagger
 from lexspan.files import staged
 from lexspan.model.folder import pack_terms
 from lexspan.scoring import evaluate
-from lexspan.tagging.matcher import PlainMatcher
 from lexspan.terms.lists import read_terms
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
@@ -78,14 +79,13 @@ RUNS = {
     "living-bert-span": Run("living", "bert-span", settings={"empty": 0.25}),
     **{
         f"{corpus}-{recipe}": Run(corpus, recipe, phrases=recipe == "autoner")
-        for recipe in ("crf", "autoner", "bond", "default", "match")
+        for recipe in ("crf", "autoner", "bond")
         for corpus in CORPORA
     },
     **{f"{corpus}-distant-alone": Run(corpus, "distant") for corpus in CORPORA},
     "ncbi-names": Run("ncbi", "dictionary", synonyms=False),
     "cdr-distant-plain": Run("cdr", "distant", True, {"plain": True, "epochs": 4}),
     "ncbi-distant-plain": Run("ncbi", "distant", True, {"plain": True}),
-    "living-default": Run("living", "default"),
     **{f"loss-{loss}": Run("living", "bert-span", settings={"loss": loss}, part=4) for loss in LOSSES},
     **{
         swept(ratio, percentile): Run("cdr", "distant", True, {"spies": ratio, "percentile": percentile})
@@ -110,8 +110,6 @@ def measure(name: str, args: argparse.Namespace) -> dict[str, Any]:
             terms = [term for term in terms if term.label == "Disease"]
             terms += [t for t in read_terms(MEDIC.format(args.data)) if run.synonyms or t.text == t.name]
         inputs = {"terms": terms, "texts": [document.text for document in learn]}
-    if run.recipe == "match":
-        return score(gold, list(lexspan.Matcher(inputs["terms"]).pipe(d.text for d in gold)))
     if run.phrases:
         inputs["phrases"] = read_terms(args.data / "terms/bc5cdr_phrases.txt", labelled=False)
     settings = SHORT | LENGTHS[run.recipe] if run.recipe in LENGTHS and not args.full else {}
@@ -135,15 +133,16 @@ def distant_in_stages(
 
     from lexspan.training.data.corpus import Corpus
     from lexspan.training.job import Job
-    from lexspan.training.networks.encoder import Encoder
+    from lexspan.training.networks.devices import choose_device
     from lexspan.training.recipes.papers import common, distant
 
     settings = distant.Settings(**changes)
-    matcher = (PlainMatcher if settings.plain else lexspan.Matcher)(inputs["terms"])
-    encoder, phrases = Encoder(name or distant.ENCODER), inputs.get("phrases", [])
+    matcher, phrases = settings.matcher_class()(inputs["terms"]), inputs.get("phrases", [])
+    corpus, rng = Corpus(inputs["texts"]), np.random.default_rng()
     job = Job(
-        Corpus(inputs["texts"]), 0, {}, matcher.labels, matcher, phrases, encoder, np.random.default_rng()
+        corpus, 0, {}, matcher.labels, matcher, phrases, rng, choose_device(None), name or common.SCIBERT
     )
+    encoder = job.encoder
     trainer = common.Trainer(job, settings)
 
     def seed(stage: str) -> None:  # so that a resumed run gives what an unbroken one does
@@ -182,7 +181,7 @@ def distant_in_stages(
     model, decoder = distant.finish(trainer, detector, spans, rounds, settings)
     training = {"recipe": "distant", "encoder": encoder.name, "seed": 0, "settings": changes, "inputs": []}
     model.files["terms.json"] = pack_terms([], [])
-    model.manifest |= {"decoding": dataclasses.asdict(decoder), "training": training}
+    model.manifest |= {"language": "en", "decoding": dataclasses.asdict(decoder), "training": training}
     tagger = Tagger(model)
     tagger.summary = "\n".join(job.notes)
     return tagger, detection
@@ -213,8 +212,7 @@ def report(folder: Path) -> None:
 
     first = {name: f"`{name}`" for name in ("crf", "dictionary", "bond", "autoner")}
     methods("DISTANT's Table 1", first | {"detector": "`distant`, span detection", "distant": "`distant`"})
-    ours = {"match": "`lexspan match`", "default": "the default recipe"}
-    methods("DISTANT's Table 2: no phrases", {"distant-alone": "`distant`"} | ours)
+    methods("DISTANT's Table 2: no phrases", {"distant-alone": "`distant`"})
     plain = {"distant-plain": "`distant`, `plain=true`", "names": "`dictionary`, without MEDIC's synonyms"}
     rows = [
         [shown, *(cell(results.get(f"{c}-{name}"), "") for c in CORPORA)] for name, shown in plain.items()
@@ -222,8 +220,8 @@ def report(folder: Path) -> None:
     table("Plain matching", ["method", *CORPORA.values()], rows)
     table(
         "BERT-span's Table 2",
-        ["LivingNER", "`bert-span`", "paper", "the default recipe"],
-        [[k, living("living-bert-span", k), LIVING[k], living("living-default", k)] for k in LIVING],
+        ["LivingNER", "`bert-span`", "paper"],
+        [[k, living("living-bert-span", k), LIVING[k]] for k in LIVING],
     )
     rows = [[f"`{loss}`", *(living(f"loss-{loss}", label) for label in LIVING)] for loss in LOSSES]
     table("BERT-span's losses, on a quarter of the training set", ["loss", *LIVING], rows)
@@ -264,7 +262,9 @@ def main() -> None:
     if unknown := set(args.names) - RUNS.keys():
         parser.error(f"there is no run {min(unknown)}")
     flags = [flag for flag in ("dev", "papers_encoders", "full") if getattr(args, flag)]
-    args.runs /= "-".join(["papers", *flags, *[f"slice{args.slice}"] * (args.slice > 1)])
+    args.runs = code_folder(args.runs) / "-".join(
+        ["papers", *flags, *[f"slice{args.slice}"] * (args.slice > 1)]
+    )
     for name in [] if args.report else args.names or RUNS:
         if not (saved := args.runs / f"{name}.json").exists():
             began = time.process_time()

@@ -2,33 +2,36 @@
 
     python benchmarks/studies.py DATA [steps] [annotations] [text] [million]
 
-Each finished run is kept under --runs, so a second call only runs what is missing.
+Each finished run is kept under --runs, so a second call with the same code only runs what is missing.
 """
 
 import argparse
-import json
 import random
 import time
-from contextlib import ExitStack
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
-from unittest.mock import patch
 
-import contestants
-from accuracy import score
+from accuracy import score, spacy_entities
+from cache import code_folder
+from cache import kept as kept_at
 from stopwatch import fresh, peak
 from tasks import TASKS
 
 import lexspan
+from lexspan.training.labelling.boundaries import TieBoosts
+from lexspan.training.labelling.labeller import Labeller
+from lexspan.training.networks.learners import Distiller
+from lexspan.training.recipes import default as default_recipe
 
-# What each row of the steps' table leaves out of `lexspan.training`.
+# The labeller or the learner of each row of the steps' table.
 WITHOUT = {
     "nothing": {},
-    "phrase scores": {"weak.BOLDNESS": 1e-9},
-    "name-like and habitual ties": {"boundaries.NAMELIKE": 0, "boundaries.HABITUAL": 0},
-    "doubts": {"doubts.generic": lambda *_: set(), "doubts.unlike": lambda *_: set()},
-    "the teacher": {"recipes.default.teach": lambda job, states, targets, epochs: targets},
-    "hints": {"steps.HINT_WEIGHT": 0},
+    "phrase scores": {"labeller": Labeller(boldness=1e-9)},
+    "name-like and habitual ties": {"labeller": Labeller(ties=TieBoosts(namelike=0, habitual=0))},
+    "doubts": {"labeller": Labeller(doubting=False)},
+    "the teacher": {"labeller": Labeller(teaching=False)},
+    "hints": {"learner": Distiller(hint_weight=0)},
 }
 STEP_TASKS = ("cdr-core", "cdr-short", "ncbi-open")
 ANNOTATED = (0, 10, 50, 500)
@@ -41,20 +44,15 @@ def splits(task):
 
 
 def kept(name, measure, *arguments):
-    if not (saved := args.runs / "studies" / f"{name}.json").exists():
-        saved.parent.mkdir(parents=True, exist_ok=True)
-        saved.write_text(json.dumps(measure(*arguments)), encoding="utf-8")
-    return json.loads(saved.read_text(encoding="utf-8"))
+    return kept_at(args.runs / "studies" / f"{name}.json", partial(measure, *arguments))
 
 
 def trained(task, raw=None, annotated=0, listed=True, changes=None):
     """F1, with and without abbreviations, from the first `raw` documents, of which some are annotated."""
     learn, gold = splits(task)
     inputs = {"terms": TASKS[task].terms(args.data), "texts": [d.text for d in learn[:raw]]} if listed else {}
-    with ExitStack() as stack:
-        for name, value in (changes or {}).items():
-            stack.enter_context(patch(f"lexspan.training.{name}", value))
-        tagger = lexspan.train(**inputs, annotations=learn[:annotated] or None)
+    recipe = replace(default_recipe.RECIPE, run=partial(default_recipe.run, **changes or {}))
+    tagger = lexspan.train(**inputs, annotations=learn[:annotated] or None, recipe=recipe)
     scores = []
     for tagger.decoder.contextual in (True, False):
         scores.append(score(gold, tagger.pipe(d.text for d in gold))["f1"])
@@ -83,12 +81,6 @@ def steps():
     table(["left out", *STEP_TASKS], rows())
 
 
-def spacy_entities(documents, texts, folder):
-    contestants.train_spacy(documents, "en", folder, SPACY_UPDATES[len(documents)])
-    found = contestants.spacy_ner(folder)(texts)
-    return [[lexspan.Entity(e.start_char, e.end_char, e.label_) for e in entities] for entities in found]
-
-
 def annotations():
     from matplotlib.figure import Figure
 
@@ -96,7 +88,10 @@ def annotations():
 
     def spacy(count):
         folder = args.runs / "studies" / f"spacy-{count}"
-        return [score(gold, fresh(spacy_entities, learn[:count], [d.text for d in gold], folder))["f1"]]
+        found = fresh(
+            spacy_entities, learn[:count], "en", SPACY_UPDATES[count], [d.text for d in gold], folder
+        )
+        return [score(gold, found)["f1"]]
 
     def curve(name, start, measure):
         return [start, *(kept(f"{name}-{count}", measure, count)[0] for count in ANNOTATED[1:])]
@@ -153,5 +148,6 @@ if __name__ == "__main__":
     parser.add_argument("studies", nargs="*", metavar="STUDY", help=f"{', '.join(studies)} (default: all)")
     parser.add_argument("--runs", type=Path, default=Path("runs"))
     args = parser.parse_intermixed_args()
+    args.runs = code_folder(args.runs)
     for name in args.studies or studies:
         studies[name]()

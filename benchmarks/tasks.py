@@ -19,16 +19,24 @@ CORPORA = {
     "zh_ecommerce": ("train.conll", "dev.conll", "test.conll", ZH),
     "genia_nested": ("dev.jsonl", None, "test.jsonl", {}),
 }
+DOMAINS = dict.fromkeys(
+    ["news", "wikipedia", "restaurants", "music", "ai", "skills", "maintenance", "software"], "en"
+)
+DOMAINS |= {"drugs_ru": "ru", "wikipedia_ja": "ja"}
+CORPORA |= {f"domains/{name}": ("train.jsonl", "dev.jsonl", "test.jsonl", {}) for name in DOMAINS}
 MEDIC = "Disease={}/medic/CTD_diseases.tsv.gz"
 
 
 @dataclass(frozen=True)
 class Task:
     corpus: str
-    target: str
     lists: tuple[str, ...] = ()
     """With none, the task learns from annotations."""
     seeds: int = 1
+    learns_from_dev: bool = True
+    """Whether the development split joins the training split when the test split is scored."""
+    language: str = "en"
+    """For `match` and spaCy. Training detects it."""
 
     def terms(self, data: Path) -> list[str]:
         return [name.format(data) for name in self.lists]
@@ -44,25 +52,31 @@ class Task:
             return genia(path) if self.corpus == "genia_nested" else list(formats.read(path, rename=rename))
 
         if not development:
-            return read(train) + read(dev), read(scored)
+            return read(train) + read(dev if self.learns_from_dev else None), read(scored)
         documents = read(train)
         if dev:
             return documents, read(dev)
         return [d for at, d in enumerate(documents) if at % 4], documents[::4]
 
 
-TASKS = {
-    "cdr-core": Task("bc5cdr", "83", ("{}/terms/bc5cdr_core.tsv",), seeds=3),
-    "cdr-short": Task("bc5cdr", "77", ("{}/terms/bc5cdr_short.tsv",), seeds=3),
-    "cdr-open": Task("bc5cdr", "84", (MEDIC, "Chemical={}/terms/mesh_chemicals.tsv")),
-    "ncbi-open": Task("ncbi_disease", "72", (MEDIC,)),
-    "reddit": Task("reddit_drugs", "65", ("{}/reddit_drugs/drugs_patterns.jsonl",), seeds=3),
-    "living-200": Task("livingner", "82", ("{}/terms/livingner_top200.tsv",)),
-    "zh": Task("zh_ecommerce", "matcher + 8", ("{}/zh_ecommerce/dict",)),
-    "cdr-gold": Task("bc5cdr", "88.5"),
-    "ncbi-gold": Task("ncbi_disease", "86"),
-    "living-gold": Task("livingner", "94.5"),
-    "genia-nested": Task("genia_nested", "65"),
+SUITE = {
+    name: Task(
+        f"domains/{name}", (f"{{}}/domains/{name}/terms.tsv",), learns_from_dev=False, language=language
+    )
+    for name, language in DOMAINS.items()
+}
+TASKS = SUITE | {
+    "cdr-core": Task("bc5cdr", ("{}/terms/bc5cdr_core.tsv",), seeds=3),
+    "cdr-short": Task("bc5cdr", ("{}/terms/bc5cdr_short.tsv",), seeds=3),
+    "cdr-open": Task("bc5cdr", (MEDIC, "Chemical={}/terms/mesh_chemicals.tsv")),
+    "ncbi-open": Task("ncbi_disease", (MEDIC,)),
+    "reddit": Task("reddit_drugs", ("{}/reddit_drugs/drugs_patterns.jsonl",), seeds=3),
+    "living-200": Task("livingner", ("{}/terms/livingner_top200.tsv",), language="es"),
+    "zh": Task("zh_ecommerce", ("{}/zh_ecommerce/dict",), language="zh"),
+    "cdr-gold": Task("bc5cdr"),
+    "ncbi-gold": Task("ncbi_disease"),
+    "living-gold": Task("livingner", language="es"),
+    "genia-nested": Task("genia_nested"),
 }
 
 

@@ -39,7 +39,7 @@ def train(
 ) -> Tagger:
     """Learn a tagger from a term list and raw text, from annotations, or from both.
 
-    Each input is a path or Python objects; docs/training.md lists the forms. `report` takes each record of
+    Each input is a path or Python objects; docs/python.md lists the forms. `report` takes each record of
     a file that cannot be read, and `progress` each stage's title and the share of it that is done. Pass one
     dict as `memory` to several calls, and the encoder reads each passage only once. The tagger's `summary`
     says what training found.

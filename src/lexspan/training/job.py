@@ -9,6 +9,7 @@ import numpy as np
 
 from lexspan.documents import Document
 from lexspan.tagging.matcher import Matcher
+from lexspan.terms.answers import JudgedUse
 from lexspan.terms.term import Term
 from lexspan.text.segments import crosses_paragraphs
 from lexspan.training.data.corpus import Corpus, Span
@@ -47,6 +48,10 @@ class Job:
     """Lines for the summary."""
     confirmed: set[str] = field(default_factory=set)
     """The terms that the user accepted in a review, which are never doubted."""
+    contextual: set[str] = field(default_factory=set)
+    """The terms of which the user said that it depends, which are always doubted."""
+    uses: list[JudgedUse] = field(default_factory=list)
+    """Single uses of names that the user judged."""
 
     @classmethod
     def of(
@@ -73,7 +78,9 @@ class Job:
             progress=progress,
             memory=memory,
             unused=unused,
-            confirmed=inputs.confirmed,
+            confirmed=inputs.lessons.confirmed,
+            contextual=inputs.lessons.contextual,
+            uses=inputs.lessons.uses,
         )
 
     @cached_property

@@ -10,7 +10,7 @@ from lexspan.documents import Document
 from lexspan.errors import Report
 from lexspan.model.folder import pack_terms
 from lexspan.tagging.matcher import Matcher
-from lexspan.terms.decisions import Decisions, key
+from lexspan.terms.decisions import Decisions, Lessons
 from lexspan.terms.lists import read_terms
 from lexspan.terms.term import Term
 from lexspan.training.data.language import Language, detect_language, named_language
@@ -30,8 +30,8 @@ class Inputs:
     raw_share: float
     """How much of the raw text that is."""
     language: Language
-    confirmed: set[str]
-    """The terms that the user accepted in a review."""
+    lessons: Lessons
+    """What a review's answers teach. Without any, it is the lists as they are."""
     record: dict[str, Any]
     """What the manifest keeps of all this: names, hashes and decisions."""
 
@@ -56,34 +56,38 @@ def read_inputs(
 
     listed, excluded = read_list("terms", labelled=True), read_list("exclude", labelled=False)
     phrases = read_list("phrases", labelled=False)
-    decided: dict[str, Any] = {}
-    if "decisions" in given:
-        listed, excluded, decided = Decisions.read(given["decisions"]).apply(listed, excluded)
-    confirmed = {term.text for term in listed if key(term.text) in decided["answers"]} if decided else set()
-    packed_terms = pack_terms(listed, excluded)
+    decisions = Decisions.read(given["decisions"]) if "decisions" in given else None
+
+    def taught(code: str) -> tuple[Lessons, Matcher]:
+        lessons = Lessons(listed, excluded, set(), set(), [], {})
+        if decisions is not None:
+            lessons = decisions.teach(listed, excluded, code)
+        return lessons, matcher_class.of(lessons.terms, lessons.excluded, code)
 
     annotated = list(documents(given.get("annotations", ()), annotated=True, report=report))
     annotated_texts = dict.fromkeys(document.text for document in annotated)
     texts = (document.text for document in documents(given.get("texts", ()), annotated=False, report=report))
-    matcher = matcher_class.of(listed, excluded, named.code if named else "en")
+    # The language is detected on the sample. Until then, English inflection will do to find the rare terms.
+    lessons, matcher = taught(named.code if named else "en")
     digest = TextDigest()
     unlabelled = (text for text in digest.passing(texts) if text not in annotated_texts)
     raw, characters = sample(unlabelled, matcher, most_words, rng)
     found = named or detect_language([*annotated_texts, *raw])
     if found.code != matcher.language:
-        matcher = matcher_class.of(listed, excluded, found.code)
+        lessons, matcher = taught(found.code)
+    packed_terms = pack_terms(lessons.terms, lessons.excluded)
 
     hashes = {
-        "terms": fingerprint(listed),
+        "terms": fingerprint(lessons.terms),
         "texts": digest.record(),
         "annotations": fingerprint((document.text, document.entities) for document in annotated),
-        "exclude": fingerprint(excluded),
+        "exclude": fingerprint(lessons.excluded),
         "phrases": fingerprint(phrases),
-        "decisions": fingerprint([decided]),
+        "decisions": fingerprint([lessons.note]),
     }
     entries = [{"role": role, "name": file_names(role, given[role]), **hashes[role]} for role in given]
     record: dict[str, Any] = {"inputs": entries}
-    if decided:
-        record["decisions"] = decided
+    if decisions is not None:
+        record["decisions"] = lessons.note
     raw_share = sum(map(len, raw)) / characters if characters else 1.0
-    return Inputs(matcher, packed_terms, phrases, annotated, raw, raw_share, found, confirmed, record)
+    return Inputs(matcher, packed_terms, phrases, annotated, raw, raw_share, found, lessons, record)

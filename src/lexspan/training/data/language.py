@@ -13,7 +13,7 @@ MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _SAMPLES, _SAMPLE_SIZE = 100, 400
 # Shorthand and strings of names are like no language, and are then put down to any. So the languages that
 # are written most are forgiven this share of their misfit, the negative log-likelihood.
-_HEAD_STARTS = {"en": 0.1} | dict.fromkeys(["de", "es", "fr", "pt", "ru", "zh"], 0.02)
+_HEAD_STARTS = {"en": 0.1} | dict.fromkeys(["de", "es", "fr", "it", "nl", "pt", "ru", "zh"], 0.04)
 _LEAST_ENGLISH = 0.9  # the share of a text that must be English for the English encoder
 
 
@@ -38,7 +38,9 @@ def detect_language(texts: Sequence[str]) -> Language:
         sample = text[at : at + _SAMPLE_SIZE].lower()
         if any(map(str.isalpha, sample)):
             scores = identifier.rank(sample.encode("utf-8", "replace"))
-            misfits = {code: -score * (1 - _HEAD_STARTS.get(code, 0)) for code, score in scores if len(code) == 2}
+            misfits = {
+                code: -score * (1 - _HEAD_STARTS.get(code, 0)) for code, score in scores if len(code) == 2
+            }
             sizes[min(misfits, key=misfits.__getitem__)] += len(sample)
     if not sizes:
         return Language("en")

@@ -47,7 +47,9 @@ class Graph:
         """Unsigned 8-bit inputs, with their step and zero, times `quantised` weights. The result is float."""
         weights, factors = self.constant(levels, np.int8), self.constant(scales)
         added = [] if bias is None else ["", self.constant(bias)]
-        return self.node("MatMulIntegerToFloat", inputs, weights, step, factors, zero, *added, domain=_RUNTIME)
+        return self.node(
+            "MatMulIntegerToFloat", inputs, weights, step, factors, zero, *added, domain=_RUNTIME
+        )
 
     def serialised(self, output: str) -> bytes:
         outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)]

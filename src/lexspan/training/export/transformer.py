@@ -34,7 +34,9 @@ def check_exportable(encoder: Encoder, corpus: Corpus) -> None:
 
 
 @torch.no_grad()
-def export_transformer(model: nn.Module, reader: Reader, head: str, weights: Mapping[str, np.ndarray]) -> Model:
+def export_transformer(
+    model: nn.Module, reader: Reader, head: str, weights: Mapping[str, np.ndarray]
+) -> Model:
     """Export a model that takes a `Reader`'s inputs and gives each word what the named head reads."""
 
     def batches(words: Ints) -> list[Batch]:

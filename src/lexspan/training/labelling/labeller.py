@@ -41,7 +41,7 @@ class Labeller:
         """Annotations need no states, so the encoder reads only `most_words` of a fully annotated text."""
         # Match the list, and follow abbreviations.
         matches = weak.match(job)
-        matches.doubt(doubts.contradicted(job, matches) - job.confirmed)
+        matches.doubt(job.contextual | (doubts.contradicted(job, matches) - job.confirmed))
         if self.doubting:
             matches.doubt(doubts.generic(job, matches) - job.confirmed)
         excluded = weak.exclusions(job, matches)

@@ -34,7 +34,12 @@ class Candidates:
 
 
 def score_phrases(
-    corpus: Corpus, states: np.ndarray, matches: Mapping[Span, int], excluded: Collection[Span], labels: int, boosts: TieBoosts
+    corpus: Corpus,
+    states: np.ndarray,
+    matches: Mapping[Span, int],
+    excluded: Collection[Span],
+    labels: int,
+    boosts: TieBoosts,
 ) -> Candidates:
     """`states` is (words, size), and `matches` holds each listed span's label."""
     vectors = torch.from_numpy(states)

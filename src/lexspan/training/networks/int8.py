@@ -36,7 +36,9 @@ class Int8Linear(nn.Module):
         largest = graph.node("Max", largest, graph.constant(1e-12))
         step, zero = graph.constant(1 / 127), graph.constant(128, np.uint8)
         levels = graph.node("QuantizeLinear", graph.node("Div", evened, largest), step, zero)
-        outputs = graph.node("Mul", graph.int8_product(levels, step, zero, *quantised(weight * shares)), largest)
+        outputs = graph.node(
+            "Mul", graph.int8_product(levels, step, zero, *quantised(weight * shares)), largest
+        )
         if linear.bias is not None:
             outputs = graph.node("Add", outputs, graph.constant(linear.bias))
         self._session = session(graph.serialised(outputs), keep_buffers=False)

@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 
 def dropout(values: Tensor, rate: float, training: bool) -> Tensor:
-    """On a CPU, torch's own draws its mask several times more slowly than this, which takes a byte a value."""
+    """On a CPU, this draws its mask several times as fast as torch's own, at one random byte a value."""
     if not training or not rate or values.device.type != "cpu":
         return functional.dropout(values, rate, training)
     bits = torch.empty(-(-values.numel() // 8), dtype=torch.int64).random_(-(2**63), None)
@@ -73,7 +73,9 @@ def fit(
     for step, batch in enumerate(stage.follow(batches, len(batches)), 1):
         model.train()
         if not (value := loss(batch)).isfinite():
-            raise LexspanError(f"{stage.title} diverged at step {step}. Set a lower rate, or try another encoder.")
+            raise LexspanError(
+                f"{stage.title} diverged at step {step}. Set a lower rate, or try another encoder."
+            )
         value.backward()
         nn.utils.clip_grad_norm_(parameters, 1.0, foreach=parameters[0].device.type == "cpu" or None)
         optimizer.step()

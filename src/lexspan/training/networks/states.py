@@ -68,7 +68,12 @@ def _quickest(encoder: Encoder, reader: Reader, layers: Sequence[int]) -> Encode
 
 
 def _read(
-    job: Job, encoder: Encoder, reader: Reader, layers: Sequence[int], passages: list[Ints], states: np.ndarray
+    job: Job,
+    encoder: Encoder,
+    reader: Reader,
+    layers: Sequence[int],
+    passages: list[Ints],
+    states: np.ndarray,
 ) -> None:
     """Fill in the passages' states. On a CPU each core takes whole batches, and so waits for no other."""
 

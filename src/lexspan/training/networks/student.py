@@ -60,7 +60,9 @@ class WordVectors(nn.Module):
     def forward(self, pieces: Tensor, grams: Tensor, cases: Tensor) -> Tensor:
         hidden = self.hidden(dropout(pieces, self.rate, self.training)).relu()
         from_pieces = self.out(dropout(hidden, self.rate, self.training))
-        vectors: Tensor = self.norm(from_pieces + dropout(grams, self.rate, self.training) + self.cases(cases))
+        vectors: Tensor = self.norm(
+            from_pieces + dropout(grams, self.rate, self.training) + self.cases(cases)
+        )
         return vectors
 
 
@@ -130,7 +132,9 @@ class Student(nn.Module):
         pieces = self.project(self.features[distinct].float()).flatten(1)
         grams = self.grams(buckets, first_buckets) * self.shape.gram_gain
         grams = torch.where(public[:, None], grams, grams.detach())  # other words read rows, and move none
-        states: Tensor = self.context(self.vectors(pieces, grams, cases).index_select(0, which), gaps, windows)
+        states: Tensor = self.context(
+            self.vectors(pieces, grams, cases).index_select(0, which), gaps, windows
+        )
         return states
 
     def batch(self, passages: Sequence[Ints]) -> Batch:

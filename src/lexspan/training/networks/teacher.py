@@ -58,6 +58,8 @@ def teach(job: Job, states: np.ndarray, targets: Targets, epochs: int) -> Target
 
     passages = lessons(job, read)
     steps = repeated(lambda: groups(passages, BATCH_WORDS, job.rng), epochs, LEAST_STEPS)
-    fit(model.to(job.device), steps, loss, Schedule(RATE, len(steps) // 10), job.stage("Training the teacher"))
+    fit(
+        model.to(job.device), steps, loss, Schedule(RATE, len(steps) // 10), job.stage("Training the teacher")
+    )
     view = model.predict(map(body.batch, groups(read, 4096, job.rng)))
     return targets.mixed(view + targets[targets.first > read[-1][-1]])

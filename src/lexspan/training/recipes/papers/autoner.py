@@ -74,7 +74,10 @@ def run(job: Job, settings: Settings) -> Trained:
 
     def loss(batch: Batch) -> Tensor:
         states, own = model.states(*batch.inputs), np.where(batch.opens, UNKNOWN, gaps[batch.words])
-        ties, tied = heads.gaps(states[batch.tensor(own != UNKNOWN)])[:, 0], batch.tensor(own[own != UNKNOWN]).float()
+        ties, tied = (
+            heads.gaps(states[batch.tensor(own != UNKNOWN)])[:, 0],
+            batch.tensor(own[own != UNKNOWN]).float(),
+        )
         gap_loss = functional.binary_cross_entropy_with_logits(ties, tied, reduction="sum")
         first, last = runs(allowed[batch.words].sum(axis=1) > 0, own == TIE)
         logits = heads.types(common.span_features(states, first, last))

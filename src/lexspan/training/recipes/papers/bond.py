@@ -13,7 +13,6 @@ from lexspan.training.recipes import Recipe, Trained
 from lexspan.training.recipes.papers import common
 
 
-
 @dataclass
 class Settings(common.ListSettings):
     held_out: float = 0.0

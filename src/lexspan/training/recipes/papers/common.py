@@ -11,21 +11,21 @@ import torch
 from torch import Tensor, nn
 
 from lexspan.errors import LexspanError
-from lexspan.model.folder import Model
-from lexspan.tagging.matcher import Matcher, PlainMatcher
-from lexspan.training.data.language import Language
-from lexspan.training.recipes import RecipeSettings, Trained
 from lexspan.model.heads import Weights
 from lexspan.tagging.decoding import Decoder
+from lexspan.tagging.matcher import Matcher, PlainMatcher
 from lexspan.terms.term import Term
 from lexspan.text.words import Ints
 from lexspan.training.data.corpus import Span
+from lexspan.training.data.language import Language
 from lexspan.training.export.transformer import check_exportable, export_transformer
 from lexspan.training.job import Job
 from lexspan.training.networks.encoder import Batch, Encoder, Reader
 from lexspan.training.networks.loop import Schedule, fit
+from lexspan.training.recipes import RecipeSettings, Trained
 from lexspan.training.summary import listing
 
+SCIBERT = "allenai/scibert_scivocab_uncased"
 _LIMITS: dict[str, tuple[str, Callable[..., bool]]] = {  # none is below 0 either
     "a number above 0": ("epochs batch rate patience steps period spies rounds", lambda x: x > 0),
     "a number below 1": ("dropout held_out spies confidence smoothing", lambda x: x < 1),
@@ -37,7 +37,7 @@ _LIMITS: dict[str, tuple[str, Callable[..., bool]]] = {  # none is below 0 eithe
 
 def scibert(_: Language) -> str:
     """DISTANT's encoder, which its baselines share."""
-    return "allenai/scibert_scivocab_uncased"
+    return SCIBERT
 
 
 @dataclass
@@ -74,7 +74,9 @@ def matches(job: Job, phrases: bool) -> dict[Span, set[int]]:
     terms = job.matcher.terms + [Term(phrase.text, "") for phrase in job.phrases if phrases]
     found = {
         job.corpus.span(number, start, end): {job.labels.index(term.label) + 1 for term in own if term.label}
-        for number, hits in enumerate(job.matcher.of(terms, [], job.matcher.language).hits(list(job.corpus.texts)))
+        for number, hits in enumerate(
+            job.matcher.of(terms, [], job.matcher.language).hits(list(job.corpus.texts))
+        )
         for start, end, own in hits
     }
     if not any(len(classes) == 1 for classes in found.values()):

@@ -57,7 +57,9 @@ def train_detector(trainer: Trainer) -> WordModel:
     model = trainer.model(common.perceptron(size, size, 1, trainer.settings.dropout))
 
     def loss(batch: Batch) -> Tensor:
-        return functional.binary_cross_entropy_with_logits(model(*batch.inputs), batch.tensor(inside[batch.words]))
+        return functional.binary_cross_entropy_with_logits(
+            model(*batch.inputs), batch.tensor(inside[batch.words])
+        )
 
     trainer.tune(model, loss, "Training the span detector")
     return model
@@ -93,7 +95,9 @@ def spy(trainer: Trainer, spans: Spans, settings: Settings) -> Round:
         model = _classifier(trainer, spans, np.where(classes > 0, classes - 1, UNLABELLED), labels, settings)
     probabilities, hidden = np.zeros((len(classes), labels)), classes == UNLABELLED
     with torch.no_grad():
-        for batch in trainer.reader.sweep(trainer.job.stage("Classifying spans"), trainer.holding(spans.first[hidden])):
+        for batch in trainer.reader.sweep(
+            trainer.job.stage("Classifying spans"), trainer.holding(spans.first[hidden])
+        ):
             own, logits = _classify(model, batch, spans, hidden)
             # In single precision, sure spies would all tie at 1.
             probabilities[own] = logits.cpu().double().softmax(dim=1)[:, -labels:].numpy()
