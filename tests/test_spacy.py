@@ -1,8 +1,6 @@
-import re
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 import spacy
@@ -12,7 +10,6 @@ from spacy.tokens import Doc, DocBin, Span
 
 import lexspan
 
-ROOT = Path(__file__).parents[1]
 TERMS = [["aspirin", "Drug", "D1", "Aspirin"], ["codeine", "Drug"], ["back pain", "Sign"], ["头痛", "Sign"]]
 
 
@@ -36,7 +33,9 @@ def test_mentions_carry_their_details_through_a_docbin(nlp):
     [doc] = DocBin().from_bytes(saved).get_docs(nlp.vocab)
     assert offsets(doc.ents) == offsets(doc.spans["lexspan"]) == [(5, 12, "Drug"), (17, 26, "Sign")]
     assert doc.ents[0].kb_id_ == "D1"
-    assert doc.ents[0]._.lexspan == {"score": 1, "source": "list", "name": "Aspirin", "guessed": False}
+    assert doc.ents[0]._.lexspan == {"score": 1, "source": "list", "name": "Aspirin"} | dict.fromkeys(
+        ["guessed", "negated", "uncertain", "other_person"], False
+    )
 
 
 PIECES = st.sampled_from(["aspirin", "codeine", "back", "pain", "头痛", "我", "😀", "x", *"  +_.|\n\xa0"])
@@ -109,7 +108,21 @@ def test_it_needs_a_model_or_terms():
         pipeline()
 
 
-def test_the_manuals_negation_example_in_a_fresh_process():
-    page = (ROOT / "docs" / "integrations.md").read_text(encoding="utf-8")
-    code, printed = re.findall(r"## Negation.*?```python\n(.*?)```.*?```text\n(.*?)```", page, re.DOTALL)[0]
-    assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, encoding="utf-8") == printed
+def test_flags_follow_the_pipelines_language():
+    nlp = spacy.blank("es")
+    nlp.add_pipe("lexspan", config={"terms": [["tos", "Sign"], ["fiebre", "Sign"]]})
+    assert [ent._.lexspan["negated"] for ent in nlp("Fiebre sin tos").ents] == [False, True]
+
+
+def test_a_saved_pipeline_keeps_its_cues(tmp_path):
+    cues = tmp_path / "cues.toml"
+    cues.write_text('negated.before = ["nix"]', encoding="utf-8")
+    pipeline(terms=TERMS, context=str(cues)).to_disk(tmp_path / "saved")
+    cues.unlink()
+    doc = spacy.load(tmp_path / "saved")("nix aspirin. no codeine")
+    assert [ent._.lexspan["negated"] for ent in doc.ents] == [True, False]
+
+
+def test_spacy_finds_the_component_in_a_fresh_process():
+    script = f"import spacy; spacy.blank('en').add_pipe('lexspan', config={{'terms': {TERMS!a}}})"
+    subprocess.run([sys.executable, "-c", script], check=True)

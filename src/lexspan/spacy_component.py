@@ -13,11 +13,14 @@ from spacy.tokens import Doc, Span
 from spacy.util import filter_spans, minibatch
 
 import lexspan
-from lexspan.documents import Entity
+from lexspan.documents import DETAILS, Entity
 from lexspan.errors import LexspanError
 from lexspan.files import StrPath, staged
+from lexspan.terms.term import Term
 
-_DETAILS = ("score", "source", "name", "guessed")
+_DETAILS = [key for key in DETAILS if key not in ("concept", "page")]  # the concept is the span's `kb_id_`
+_CUES = "context.toml"
+_MULTILINGUAL = ("xx", "mul")  # spaCy's codes
 _KEPT: Any = [
     "HEAD",
     "DEP",
@@ -37,26 +40,34 @@ _INSIDE, _BEGIN = 1, 3  # spaCy's codes for ENT_IOB
     "lexspan",
     assigns=["doc.ents", "doc.spans", "token.ent_type", "token.ent_iob"],
     retokenizes=True,
-    default_config={"model": None, "terms": None, "threshold": None, "guess": False},
+    default_config={"model": None, "terms": None, "threshold": None, "guess": False, "context": None},
 )
 class Component:
     """Puts every mention in `doc.spans[name]`, and the outermost in `doc.ents`."""
 
     def __init__(
-        self, nlp: Language, name: str, model: str | None, terms: Any, threshold: float | None, guess: bool
+        self,
+        nlp: Language,
+        name: str,
+        model: str | None,
+        terms: Any,
+        threshold: float | None,
+        guess: bool,
+        context: str | None,
     ) -> None:
         if not model and not terms:
             raise LexspanError('The lexspan component needs config={"model": FOLDER} or {"terms": FILE}.')
         self.name, self.model, self.terms = name, model, terms
-        self.threshold, self.guess = threshold, guess
+        self.threshold, self.guess, self.context = threshold, guess, context
+        self.language = "en" if nlp.lang in (None, *_MULTILINGUAL) else str(nlp.lang)
 
     # Files are read on first use: `spacy.load` builds the component from the old paths, which may be gone,
     # before it calls `from_disk`.
     @cached_property
     def tagger(self) -> Any:
         if self.model:
-            return lexspan.load(self.model, terms=self.terms, threshold=self.threshold, guess=self.guess)
-        return lexspan.Matcher(self.terms)
+            return lexspan.load(self.model, self.terms, self.threshold, self.guess, context=self.context)
+        return lexspan.Matcher(self.terms, language=self.language, context=self.context)
 
     def __call__(self, doc: Doc) -> Doc:
         return self._annotate(doc, self.tagger(doc.text))
@@ -79,18 +90,23 @@ class Component:
         return doc
 
     def to_disk(self, path: StrPath, *, exclude: Iterable[str] = ()) -> None:
-        """Copy the model and the terms into the pipeline's folder, which then needs nothing outside it."""
+        """Copy the model, terms and cues into the pipeline's folder, which then needs nothing outside it."""
         if self.model:
             self.tagger.save(path)
         else:
             with staged(Path(path, "terms.json")) as file:
                 file.write_bytes(orjson.dumps([tuple(term) for term in self.tagger.terms]))
+        if self.context and self.tagger.context:
+            with staged(Path(path, _CUES)) as file:
+                file.write_text(self.tagger.context.source, encoding="utf-8", newline="")
 
     def from_disk(self, path: StrPath, *, exclude: Iterable[str] = ()) -> "Component":
         if self.model:
             self.model, self.terms = str(path), None
         else:
-            self.terms = [tuple(term) for term in orjson.loads(Path(path, "terms.json").read_bytes())]
+            self.terms = [Term(*term) for term in orjson.loads(Path(path, "terms.json").read_bytes())]
+        if self.context and Path(path, _CUES).exists():
+            self.context = str(Path(path, _CUES))
         vars(self).pop("tagger", None)
         self.tagger("")  # loads it now, while the folder is sure to be there
         return self
