@@ -6,8 +6,6 @@ python benchmarks/context.py DATA [--split test] [--alone] [--errors negated]
 import argparse
 from pathlib import Path
 
-from contestants import import_spacy
-
 from lexspan import Entity
 from lexspan.documents import FLAGS
 from lexspan.formats import read
@@ -44,20 +42,24 @@ def lexspan(documents, language):
 
 def spacy_spans(nlp, component, documents):
     """Each gold mention as a span that a component has judged. Overlapping ones take a run each."""
+    from spacy.util import filter_spans
+
     for document in documents:
         spans = [(entity.start, entity.end) for entity in document.entities]
         judged = {}
         while waiting := [span for span in spans if span not in judged]:
             doc = nlp(document.text)
             ents = {span: doc.char_span(*span, "X", alignment_mode="expand") for span in waiting}
-            doc.ents = import_spacy().util.filter_spans(ents.values())
+            doc.ents = filter_spans(ents.values())
             kept = {(ent.start, ent.end): ent for ent in component(doc).ents}
             judged |= {span: kept[e.start, e.end] for span, e in ents.items() if (e.start, e.end) in kept}
         yield from map(judged.get, spans)
 
 
 def sentencizer(language):
-    nlp = import_spacy().blank(language)
+    import spacy
+
+    nlp = spacy.blank(language)
     nlp.add_pipe("sentencizer")
     return nlp
 
