@@ -77,7 +77,7 @@ def floors() -> list[str]:
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     if sys.version_info[:2] != OLDEST_PYTHON:
         return []
-    return [requirement.replace(">=", "==") for requirement in project["dependencies"]]
+    return [requirement.replace(">=", "==", 1) for requirement in project["dependencies"]]
 
 
 def try_the_wheel(scratch: Path, model: Path) -> None:
