@@ -1,16 +1,17 @@
 import argparse
 import gc
 import gzip
+import json
 from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lexspan import LexspanError
-from lexspan.cli import term_options
+from lexspan import LexspanError, Matcher
+from lexspan.cli import main, options, term_options
 from lexspan.formats.tables.rows import write_rows
-from lexspan.terms.lists import read_terms
+from lexspan.terms.lists import offers, read_lists, read_terms
 from lexspan.terms.term import Term
 
 PAIRS = [Term("aspirin", "Drug"), Term("NA", "Drug"), Term("007", "Drug"), Term("café fever", "Disease")]
@@ -127,7 +128,7 @@ def test_synonyms_share_the_id_and_the_preferred_name(text):
         ("X=terms.csv", "name,mesh_id,omim_id\na,1,2\n", 'the id may be in "mesh_id" or "omim_id"'),
         ("X=terms.csv", 'name,synonyms\na,"b, c"\n', "--synonym-separator"),
         ("terms.csv", '{"label": "X", "pattern": "a"}\n{"label"\n', "line 2: not valid JSON"),
-        ("X=terms.csv", '<?xml version="1.0"?>\n<rdf:RDF/>', "OWL"),
+        ("X=terms.csv", '<?xml version="1.0"?>\n<Ontology/>', "not a term list, but XML"),
         ("X=absent.csv", "", "^absent.csv: cannot be read"),
         (r"C:\lists\a=b.csv", "", r"^C:\\lists\\a=b.csv: cannot be read"),
         ([], "", "empty"),
@@ -145,6 +146,7 @@ def test_what_is_unclear_gets_a_message(source, text, message):
 def test_options_name_the_columns():
     def given_options(*words):
         term_options.add_terms(parser := argparse.ArgumentParser(), "terms")
+        options.add_encoding(parser)
         return term_options.terms(parser.parse_args(words))
 
     saved('Nombre,Tipo,Clave,Otros\nfiebre,Mal,7,"pirexia, calentura"\n')
@@ -181,10 +183,9 @@ def test_folders_paths_and_python_objects():
     assert read_terms(["Drug=a=b/Drug.txt.gz", ["café fever", "Disease"]]) == PAIRS
     assert read_terms({"Drug": Path("a=b/Drug.txt.gz"), "Disease": [" café fever ", ""]}) == PAIRS
     assert read_terms(iter([("a", "X", 7), ("b", "X", "D", "B")])) == [
-        ("a", "X", "7", None),
-        ("b", "X", "D", "B"),
+        Term("a", "X", "7", None),
+        Term("b", "X", "D", "B"),
     ]
-    assert read_terms(["a=b", "the"], labelled=False) == [Term("a=b", ""), Term("the", "")]
     assert read_terms(saved(""), labelled=False) == []
 
 
@@ -246,7 +247,14 @@ def test_bullets_and_row_numbers_are_no_part_of_a_list(source):
     ("label", "text", "message"),
     [
         ("Drug=", "aspirin, ibuprofen, codeine, tramadol\n", "on one line"),
-        ("Drug=", "drug,count\naspirin,3\ncodeine,3\ntramadol,4\n", '"drug" or "count"'),
+        ("Drug=", "drug,maker,count\naspirin,A,3\ncodeine,B,3\ntramadol,C,4\n", '"drug" or "maker"'),
+        ("", "aspirin,Aspro\nibuprofen,Advil\ncodeine,Tylex\n", r'What is column 2 \("Aspro"'),
+        ("Drug=", "aspirin,Aspro\nibuprofen,Advil\n", "What is column 2"),
+        (
+            "",
+            "aspirin,Aspro\nibuprofen,Advil\nibuprofen,Motrin\ncodeine,Tylex\nwarfarin,Marevan\n",
+            "What is column",
+        ),
         (
             "Drug=",
             "Brand,Generic\nAdvil,ibuprofen\nMotrin,ibuprofen\nTylenol,paracetamol\n",
@@ -278,3 +286,134 @@ def test_tables_in_python():
 def test_objects_of_another_shape_get_the_right_one(source):
     with pytest.raises(LexspanError, match=r"\(term, label\) pairs"):
         read_terms(source)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "aspirin,12\nibuprofen,7\ncodeine,12\n",
+        "aspirin,120\nibuprofen,75\ncodeine,9\n",
+        "12\taspirin\n12\tibuprofen\n7\tcodeine\n",
+        "aspirin;0,5\nibuprofen;0,25\ncodeine;0,25\n",
+        "drug,count\naspirin,3\nibuprofen,3\ncodeine,4\n",
+    ],
+)
+def test_counts_are_no_ids(text):
+    assert read_terms("Drug=" + saved(text)) == [
+        Term(name, "Drug") for name in ("aspirin", "ibuprofen", "codeine")
+    ]
+
+
+def test_numbers_are_ids_if_they_are_codes_or_the_user_says_so():
+    assert [term.concept for term in read_terms("X=" + saved("a,007\nb,123\nc,012\n"))] == [
+        "007",
+        "123",
+        "012",
+    ]
+    said = []
+    read_terms("X=" + saved("a,7\nb,123\nc,7\n"), say=said.append)
+    assert "--term-column id=2" in said[0]
+    assert [term.concept for term in read_terms("X=terms.csv", columns={"id": "2"})] == ["7", "123", "7"]
+
+
+def test_what_a_spreadsheet_spoiled_is_reported():
+    problems = []
+    text = "term,id\nTP53,1\n2-Sep,2\n2024-03-01,3\nBRCA1,9.00E+17\nEGFR,5\n"
+    terms = read_terms("Gene=" + saved(text), report=problems.append)
+    assert [(term.text, term.concept) for term in terms] == [("TP53", "1"), ("BRCA1", None), ("EGFR", "5")]
+    assert [problem.split(":")[0] for problem in problems] == [f"terms.csv, line {n}" for n in (3, 4, 5)]
+    assert len(read_terms("Day=" + saved("2024-03-01\n2024-03-02\n"))) == 2
+
+
+def test_a_string_among_exclusions_is_a_file_only_if_it_is_written_as_one():
+    saved("aspirin\n", "no.txt"), saved("codeine\n", "more/no.txt")
+    names = read_terms(["no.txt", "more/", "mg/kg", "Node.js", ".", ("no.txt", "")], labelled=False)
+    assert [term.text for term in names] == ["aspirin", "codeine", "mg/kg", "Node.js", ".", "no.txt"]
+    assert Matcher([("aspirin", "Drug")], exclude=["no.txt"])("aspirin") == []
+    for doubtful in ("absent.txt", "./absent", "more"):
+        with pytest.raises(LexspanError, match=r"Write Path\("):
+            read_terms([doubtful], labelled=False)
+
+
+def test_patterns_that_fix_their_case_keep_it():
+    tokens = [[{"ORTH": "Apple"}], [{"TEXT": "Windows"}, {"LOWER": "10"}], [{"LOWER": "pear"}]]
+    lines = [json.dumps({"label": "X", "pattern": pattern}) for pattern in tokens]
+    assert [term.cased for term in read_terms(saved("\n".join(lines), "a.jsonl"))] == [True, True, False]
+
+
+def test_an_id_has_one_name_across_lists():
+    saved("id,name\nD1,Aspirin\n", "a.csv"), saved("term,id\nASA,D1\n", "b.csv")
+    terms = read_terms(["Drug=a.csv", "Drug=b.csv", ("aspro", "Drug", "D1"), "Other=b.csv"])
+    assert [term.name for term in terms] == ["Aspirin", "Aspirin", "Aspirin", "ASA"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Access [cased]\ngym access [blocks]\nIT [Cased, blocks]\nbenzo[a]\n",
+        "term,cased,blocks\nAccess,yes,\ngym access,no,x\nIT,TRUE,1\nbenzo[a],,\n",
+    ],
+)
+def test_marks(text):
+    marked = [
+        (term.text, term.cased, term.blocks) for term in read_terms(saved(text, "a.txt"), labelled=False)
+    ]
+    assert marked == [
+        ("Access", True, False),
+        ("gym access", False, True),
+        ("IT", True, True),
+        ("benzo[a]", False, False),
+    ]
+
+
+def test_one_line_says_what_was_taken(capsys):
+    (
+        saved("Code,Name,Type,Notes\nD1,aspirin,Drug,\nD2,,Drug,\n"),
+        saved("fever\n", "no.txt"),
+        saved("x", "in.txt"),
+    )
+    assert main(["match", "--terms", "terms.csv", "in.txt"]) == 0
+    assert (
+        'lexspan: terms.csv: 1 term (label: "Type", id: "Code", name: "Name"); for example \'aspirin\' '
+        "(Drug, id D1). Left out: 1 without a term.\n"
+    ) in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"%PDF-1.7\n1 0 obj\n",
+        b"{\\rtf1 aspirin}",
+        b"<html><body>aspirin</body></html>",
+        b'{\n "name": "app",\n "version": "1.0"\n}',
+        b'{"text": "We gave aspirin.", "entities": []}\n{"text": "None.", "entities": []}\n',
+        b"drugs:\n  - aspirin\n  - codeine\n",
+        b"[drugs]\nfirst = aspirin\nsecond = codeine\n",
+        b"CREATE TABLE drugs (name text);\nINSERT INTO drugs VALUES ('aspirin');\n",
+        b"Prefix(:=<http://example.org/>)\nOntology(\nDeclaration(Class(:Aspirin))\n)\n",
+        b"*NEWRECORD\nRECTYPE = D\nMH = Aspirin\nUI = D1\n",
+        b"The patient was given aspirin for a week.\nShe had no more pain after the first day.\n",
+    ],
+)
+def test_a_file_that_is_no_list_is_refused(data):
+    Path("a.txt").write_bytes(data)
+    with pytest.raises(LexspanError, match="not a term list"):
+        read_terms("X=a.txt")
+
+
+def test_encodings():
+    names = ["糖尿病", "高血壓", "氣喘", "肺結核", "心臟病", "頭痛"]
+    Path("big5.txt").write_bytes("\n".join(names).encode("big5"))
+    assert [term.text for term in read_terms("X=big5.txt", encoding="big5")] == names
+    Path("stray.txt").write_bytes("neumonía\nnáuseas\nvómitos\n".encode() + b"s\xedncope\n")
+    with pytest.raises(LexspanError, match="line 4: the byte 0xED"):
+        read_terms("X=stray.txt")
+
+
+def test_deleted_suggestions_are_excluded_unless_another_list_has_them():
+    offers.record(Path("new.csv"), offers.Offer(["dizzy", "the", "rash", "itchy"], ["of"]))
+    saved("term,label,reject\ndizzy,X,\nitchy,X,x\n", "new.csv")
+    terms, excluded = read_lists(["new.csv", ("rash", "X")], ["and"])
+    assert [term.text for term in terms] == ["dizzy", "rash"]
+    assert sorted(term.text for term in excluded) == ["and", "itchy", "of", "the"]
+    assert read_lists(saved("term,label\nanother list,X\n", "new.csv"), None)[1] == []

@@ -1,4 +1,4 @@
-"""The layout of a term table: where its header is, and which column holds what."""
+"""Which column of a table holds what."""
 
 import re
 from collections import Counter
@@ -6,111 +6,30 @@ from itertools import chain
 
 from lexspan.errors import LexspanError
 from lexspan.formats.tables.rows import Row
+from lexspan.terms.lists.header import HEADERS, LAST_RESORTS, YES_OR_NO, filled, header_key
 from lexspan.terms.lists.request import Request
 
 Layout = dict[str, list[int]]
 """The columns of each role."""
 
-ROLES = ("term", "label", "id", "name", "synonyms")
-HEADERS = [  # role, whether several columns may have it, and its headers; the surest come first
-    ("synonyms", True, r"(exact )?(synonyms?|alias|aliases|variants?|abbreviations?|acronyms?)( \d+)?"),
-    ("synonyms", True, "(alt|alternate|alternative|other|brand|trade) (names|labels|terms)"),
-    ("id", False, "concept( id)?|cui"),
-    ("id", False, r"(?!parent |alt )(\w+ ){0,2}(id|identifier)|curie"),
-    ("id", False, r"(\w+ )?code|uri|iri"),
-    ("label", False, "labels?|entity (type|label)"),
-    ("label", False, "type|category|class|tag|kind|semantic type"),
-    ("term", False, "terms?|patterns?|phrases?|mentions?|keywords?|surface forms?"),
-    ("name", True, "(pref|preferred|canonical|standard) (name|term|label)|canonical"),
-    ("name", True, "names?|(common|generic|scientific) name"),
-]
-LAST_RESORTS = [r"(?!parent )\w+ (name|term)", "text|words?|entity|string"]
-KNOWN = re.compile("|".join([pattern for _, _, pattern in HEADERS] + LAST_RESORTS))
-LONE = re.compile(r"(\w+ )?names?|terms?|text|phrases?|keywords?|words?|synonyms?|entity")
-
-
-def _words(header: str) -> str:
-    """One form for DiseaseID, disease_id and # Disease ID."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|\(s\)", " ", header[:100])
-    return " ".join(re.findall(r"[^\W\d_]+|\d+", spaced)).casefold()
-
-
-def filled(cells: list[str]) -> list[int]:
-    return [index for index, cell in enumerate(cells) if cell.strip()]
-
-
-def is_header(cells: list[str]) -> bool:
-    return any(KNOWN.fullmatch(_words(cell)) for cell in cells)
-
-
-def is_comment(cells: list[str]) -> bool:
-    return cells[0].startswith(("# ", "```")) or "".join(cells).strip() == "#"
-
-
-def find_header(sample: list[Row], request: Request) -> int | None:
-    """The header's place among the first rows. Only titles and comments stand above it."""
-    rows = [cells for _, cells in sample]
-    if len(rows) > 2 and _heads_numbers(rows):
-        return 0
-    widest = max((len(filled(cells)) for cells in rows if not is_comment(cells)), default=0)
-    if widest == 1 and all(len(filled(cells)) == 1 or not is_header(cells) for cells in rows[:1]):
-        return _lone_header(rows, request)
-    named = {_words(column) for column in request.columns.values() if not column.isdecimal()}
-    best, most, first = None, 0, True
-    for top, cells in enumerate(rows[:100]):
-        if len(columns := filled(cells)) < 2:
-            continue
-        known = sum(is_header([cell]) or _words(cell) in named for cell in cells)
-        # A label is in other rows too, which tells "Morse code,Thing" from a header.
-        repeats = any(row[i : i + 1] == [cells[i]] for row in rows if row != cells for i in columns)
-        sure = known > 1 or (first and not repeats and not is_comment(cells))
-        if sure and known > most:
-            best, most = top, known
-        if not is_comment(cells):
-            if repeats or (best is not None and len(columns) == widest):
-                break
-            first = first and len(columns) < widest - 1
-    return best
-
-
-def _heads_numbers(rows: list[list[str]]) -> bool:
-    """Whether the first row stands over a column of counts, codes or row numbers, in any language."""
-    first, *rest = rows
-    if len(first) < 2 or is_comment(first) or any(len(row) != len(first) for row in rest):
-        return False
-    columns = [(title.strip(), cells) for title, *cells in zip(*rows, strict=True)]
-    return not any(title in cells for title, cells in columns) and any(
-        not re.search(r"\d", title) and (title or at == 0) and all(cell.strip().isdecimal() for cell in cells)
-        for at, (title, cells) in enumerate(columns)
-    )
-
-
-def _lone_header(rows: list[list[str]], request: Request) -> int | None:
-    """In a single column a header is easily mistaken for a term, so fewer words count."""
-    for top, cells in enumerate(rows[:100]):
-        words = _words("".join(cells))
-        if not is_comment(cells):
-            usual = "".join(cells).strip().casefold() in ("term", "terms", "name", "names")
-            named = words in map(_words, [request.label, *request.columns.values()]) and bool(words)
-            if usual or (not request.plain and top == 0 and (named or LONE.fullmatch(words))):
-                return top
-            if request.plain or top > 2 or " " not in words:  # it is no title, so the terms have begun
-                break
-    return None
+ROLES = ("term", "label", "id", "name", "synonyms", *YES_OR_NO)
+NUMBER = re.compile(r"[-+$€£]?\d[\d.,]*(e[-+]?\d+)?%?", re.I)
+DIGITS_IN_A_CODE, DIGITS_IN_A_LONG_CODE = 3, 6
+MOST_RARE_LABELS = 2
+MOST_SCATTERED_LABELS = 10
 
 
 def _unclear(request: Request, line: int, problem: str, role: str = "term") -> LexspanError:
     return LexspanError(
-        f"{request.place}, line {line}: {problem}. Use headers such as term,label,id,synonyms, "
+        f"{request.at(line)}: {problem}. Use headers such as term,label,id,synonyms, "
         f"or give a column's header or number with --term-column {role}=COLUMN."
     )
 
 
-def _chosen(header: list[str], request: Request) -> Layout:
-    """The columns that the user names."""
+def named_by_user(header: list[str], request: Request) -> Layout:
     layout = {}
     for role, column in request.columns.items():
-        found = [index for index, cell in enumerate(header) if _words(cell) == _words(column)]
+        found = [index for index, cell in enumerate(header) if header_key(cell) == header_key(column)]
         if column.isdecimal() and 0 < int(column) <= len(header):
             found = [int(column) - 1]
         if found:
@@ -119,30 +38,56 @@ def _chosen(header: list[str], request: Request) -> Layout:
     return layout
 
 
-def by_header(line: int, header: list[str], request: Request) -> Layout:
-    layout = _chosen(header, request)
-    free = [index for index in filled(header) if index not in chain(*layout.values())]
+def _values(sample: list[Row]) -> dict[int, list[str]]:
+    """The filled cells of each column that has any."""
+    values: dict[int, list[str]] = {}
+    for _, cells in sample:
+        for index in filled(cells):
+            values.setdefault(index, []).append(cells[index].strip())
+    return dict(sorted(values.items()))
+
+
+def _are_numbers(values: list[str]) -> bool:
+    return bool(values) and all(map(NUMBER.fullmatch, values))
+
+
+def by_header(line: int, header: list[str], sample: list[Row], request: Request) -> Layout:
+    layout = named_by_user(header, request)
     if len(filled(header)) == 1:
         return {"term": filled(header)}
+    free = [index for index in filled(header) if index not in chain(*layout.values())]
 
     def take(role: str, several: bool, pattern: str) -> None:
-        found = [index for index in free if re.fullmatch(pattern, _words(header[index]))]
-        if len(found) > 1 and not several and not (role == "label" and request.label):
+        found = [index for index in free if re.fullmatch(pattern, header_key(header[index]))]
+        is_ignored = role == "label" and request.label
+        if len(found) > 1 and not several and not is_ignored:
             names = " or ".join(f'"{header[index]}"' for index in found)
             raise _unclear(request, line, f"the {role} may be in {names}", role)
         for index in found:
             layout.setdefault(role, []).append(index)
             free.remove(index)
 
+    def has_terms() -> bool:
+        return "term" in layout or "name" in layout
+
     for role, several, pattern in HEADERS:
         if role not in layout or (several and role not in request.columns):
             take(role, several, pattern)
+    values = _values(sample)
+    free = [index for index in free if not _are_numbers(values.get(index, []))] or free
+    # To an ontology, a label is a name, and a description is none.
+    if (
+        not has_terms()
+        and {"id", "label"} <= layout.keys()
+        and header_key(header[layout["label"][0]]) == "label"
+    ):
+        free = [index for index in free if header_key(header[index]) not in ("description", "definition")]
     for pattern in [*LAST_RESORTS, ".*"]:
-        if not layout.keys() & {"term", "name"}:
+        if not has_terms():
             take("term", False, pattern)
-    if not layout.keys() & {"term", "name"}:
+    if not has_terms():
         if "label" in layout and ("id" in layout or "synonyms" not in layout):
-            layout["name"] = layout.pop("label")  # to an ontology, a label is a name
+            layout["name"] = layout.pop("label")
         elif "synonyms" not in layout:
             raise _unclear(request, line, "no column holds terms")
     if layout.keys() <= {"name", "label"} and len(layout["name"]) == 1:  # nothing else bears the name
@@ -151,33 +96,89 @@ def by_header(line: int, header: list[str], request: Request) -> Layout:
 
 
 def by_content(sample: list[Row], request: Request) -> Layout:
-    """With no header: ids hold digits, and labels repeat."""
-    values: dict[int, list[str]] = {}
-    for _, cells in sample:
-        for index in filled(cells):
-            values.setdefault(index, []).append(cells[index].strip())
-    line, free, distinct = sample[0][0], sorted(values), {i: len(set(values[i])) for i in values}
-    layout = _chosen([""] * (free[-1] + 1), request)
+    """With no header: ids hold digits, labels repeat, and plain numbers are neither."""
+    line, values = sample[0][0], _values(sample)
+    layout = named_by_user([""] * (max(values) + 1), request)
     if "term" in layout:
         return layout
-    ids = [i for i in free if all(re.fullmatch(r"\S*\d\S*", value) for value in values[i])]
-    if len(ids) == 1 and len(free) > 1:
-        no_labels = all(distinct[i] == len(sample) for i in free if i not in ids)
-        if len(free) > 2 or (no_labels and (not request.needs_labels or len(sample) > 2)):
-            layout.setdefault("id", ids)
-            free.remove(ids[0])
-    if len(free) == 1:
-        return {"term": free} | layout
-    if len(free) > 2:
-        raise _unclear(request, line, f"there are {len(free)} columns of text and no known header")
-    # On a tie, the labels are the capitalised single words, or else the second column.
-    wordy = {i: not all(value[0].isupper() and value.isidentifier() for value in values[i]) for i in free}
-    label, term = sorted(free, key=lambda i: (distinct[i], wordy[i], -i))
-    counts = Counter(values[label])
-    scattered = len(counts) > len(sample) / 2 and len(counts) > (2 if request.label and wordy[label] else 10)
-    unique = len(counts) == len(sample) > (1 if request.label else 3 if wordy[label] else 10)
-    if scattered or unique:
-        raise _unclear(request, line, "there is no known header, and neither column looks like labels")
-    if counts.pop(values[label][0]) == 1 and min(counts.values(), default=0) >= 3:
-        raise _unclear(request, line, f'"{values[term][0]}" may be a header or a term')
+    for index in chain(*layout.values()):
+        values.pop(index, None)
+    for index in _quantities(values):
+        del values[index]
+        request.account.notes.append(
+            f"Column {index + 1} holds numbers, and is not read; for ids, pass --term-column id={index + 1}"
+        )
+    if "id" not in layout and (ids := _ids(values, len(sample), request)) is not None:
+        layout["id"] = [ids]
+        del values[ids]
+    if len(values) == 1:
+        return {"term": list(values)} | layout
+    if len(values) != 2 or "label" in layout:
+        raise _unclear(request, line, f"there are {len(values)} columns of text and no known header")
+    label, term = _label_and_term(values)
+    _check_labels(values[label], values[term][0], label, line, request)
     return {"term": [term], "label": [label]} | layout
+
+
+def _quantities(values: dict[int, list[str]]) -> list[int]:
+    """The columns of counts, prices and the like. Taken for ids, they would merge unrelated terms."""
+    numeric = [index for index, cells in values.items() if _are_numbers(cells)]
+    if len(numeric) == len(values):
+        return []
+    return [index for index in numeric if not _are_codes(values[index], index)]
+
+
+def _are_codes(numbers: list[str], column: int) -> bool:
+    """Codes have leading zeros, or are long; or they come first, in order, and are not row numbers."""
+    if any(re.match(r"0\d", number) for number in numbers):
+        return True
+    digits = min(len(number) if number.isdecimal() else 0 for number in numbers)
+    in_order = numbers == sorted(numbers) or numbers == sorted(numbers, key=lambda one: (len(one), one))
+    return digits >= DIGITS_IN_A_LONG_CODE or (column == 0 and in_order and digits >= DIGITS_IN_A_CODE)
+
+
+def _ids(values: dict[int, list[str]], rows: int, request: Request) -> int | None:
+    """The one column with a digit in every cell, unless it is needed as the terms or the labels."""
+    coded = [
+        index for index, cells in values.items() if all(re.fullmatch(r"\S*\d\S*", cell) for cell in cells)
+    ]
+    if len(coded) != 1 or len(values) == 1:
+        return None
+    if len(values) > 2:
+        return coded[0]
+    (other,) = values.keys() - coded
+    other_holds_terms = len(set(values[other])) == rows
+    may_be_labels = request.needs_labels and rows <= 2
+    return coded[0] if other_holds_terms and not may_be_labels else None
+
+
+def _are_capitalised_words(cells: list[str]) -> bool:
+    return all(cell[0].isupper() and cell.isidentifier() for cell in cells)
+
+
+def _label_and_term(values: dict[int, list[str]]) -> tuple[int, int]:
+    """The labels have fewer values. On a tie they are the capitalised words, or else the second column."""
+
+    def unlike_labels(index: int) -> tuple[int, bool, int]:
+        return len(set(values[index])), not _are_capitalised_words(values[index]), -index
+
+    label, term = sorted(values, key=unlike_labels)
+    return label, term
+
+
+def _check_labels(labels: list[str], first_term: str, column: int, line: int, request: Request) -> None:
+    """Refuse a column that hardly repeats: it may as well hold brands, synonyms or translations."""
+    counts = Counter(labels)
+    used_once = sum(count == 1 for count in counts.values())
+    # After LABEL= the column would be dropped, so it takes more to believe that it holds only labels.
+    most_rare = 1 if request.label else MOST_RARE_LABELS
+    most_scattered = (
+        most_rare + 1 if request.label and not _are_capitalised_words(labels) else MOST_SCATTERED_LABELS
+    )
+    half = len(labels) / 2
+    if used_once > max(most_rare, half) or len(counts) > max(most_scattered, half):
+        question = f'What is column {column + 1} ("{labels[0]}", ...)'
+        problem = f"there is no known header, and neither column looks like labels. {question}? Name it"
+        raise _unclear(request, line, problem, "label")
+    if counts.pop(labels[0]) == 1 and min(counts.values(), default=0) >= 3:
+        raise _unclear(request, line, f'"{first_term}" may be a header or a term')

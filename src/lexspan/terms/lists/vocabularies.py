@@ -1,89 +1,177 @@
-"""Term lists that are not tables: OBO ontologies, and spaCy's and Prodigy's patterns."""
+"""The layouts of published vocabularies. A new one is a row in `VOCABULARIES`; `published` reads them all."""
 
-import re
-from collections.abc import Iterator
-from typing import Any
-
-import orjson
-
-from lexspan.errors import LexspanError
-from lexspan.terms.lists.request import Request
-from lexspan.terms.term import Term
-
-OBO_VALUE = re.compile(
-    r"^(id|name|is_obsolete):[ \t]*(.*?)(?:[ \t]+\{[^{}]*=.*\})?(?:[ \t]+! .*)?[ \t]*$", re.M
-)
-OBO_SYNONYM = re.compile(r'^(exact_)?synonym:[ \t]*"((?:[^"\\\n]|\\.)*)"[ \t]*(\w*)', re.M)
-LITERAL_KEYS = {"lower", "orth", "text"}
+from dataclasses import dataclass, field
 
 
-def is_obo(text: str) -> bool:
-    return bool(re.match(r"\s*format-version:", text) or re.search(r"\[Term\]\s+(id|name):", text[:100_000]))
+@dataclass(frozen=True)
+class Vocabulary:
+    """One publisher's layout. Columns go by their headers, as `header.header_key` spells them."""
+
+    title: str
+    names: tuple[str, ...]
+    """The columns that hold names, the preferred name first. A file may lack some."""
+    id: str = ""
+    header: tuple[str, ...] = ()
+    """The columns by which, with `id`, a file is recognised."""
+    line: str = ""
+    """For a file with no header: the pattern of each line, whose groups are the columns."""
+    sign: str = ""
+    """What one such line at least must show, where `line` alone would fit ordinary lists."""
+    separators: dict[str, str] = field(default_factory=dict)
+    """For each column that holds several names, the pattern that parts them."""
+    current: dict[str, str] = field(default_factory=dict)
+    """A row is left out unless these columns fit their patterns."""
+    preferred: dict[str, str] = field(default_factory=dict)
+    """Where a concept has several rows: what fits the one with its preferred name."""
+    language: str = ""
+    noise: str = ""
+    """The pattern of what is no part of a name, in a row that fits `preferred`."""
+    qualifier: str = ""
+    """The pattern of what a text may leave out of a name."""
+    versions: tuple[str, str] | None = None
+    """Where a file keeps its history: the columns of a row's own id and of its date."""
+    concept_file: str = ""
+    """The file beside this one that says which concepts are current, as a pattern of file names."""
 
 
-def obo_terms(text: str, request: Request) -> Iterator[Term]:
-    """The names and exact synonyms of current terms. A broader or related name would get a wrong id."""
-    line = 1
-    for stanza in re.split(r"\n(?=\[)", re.sub(r"\r\n?", "\n", text)):
-        tags = {tag: _unescape(value) for tag, value in OBO_VALUE.findall(stanza)}
-        if stanza.startswith("[Term]") and tags.get("name") and tags.get("is_obsolete") != "true":
-            synonyms = [name for old, name, scope in OBO_SYNONYM.findall(stanza) if old or scope == "EXACT"]
-            label = request.label_of(tags["name"], "", line)
-            for name in filter(None, dict.fromkeys([tags["name"], *map(_unescape, synonyms)])):
-                yield Term(name, label, tags.get("id"), tags["name"])
-        line += stanza.count("\n") + 1
+BAR, COMMA, NEWLINE = r"\|", ", ?", r"\r?\n|\r| \| "
+CELL = r"[^\t]*"
+ONET = "o net soc code"
 
-
-def _unescape(value: str) -> str:
-    return re.sub(r"\\(.)", lambda match: " " if match[1] in "ntW" else match[1], value).strip()
-
-
-def is_patterns(text: str) -> bool:
-    return bool(re.search(r'\A\s*(\[\s*)?\{\s*["\'}]|\A\s*\[\s*["\]]|\{.*"pattern"\s*:', text[:2000]))
-
-
-def pattern_terms(text: str, request: Request) -> Iterator[Term]:
-    """The literal phrases among patterns, which come one a line or as one JSON array."""
-    array = text.lstrip().startswith("[")
-    entries = _json(text, 1, request) if array else re.split(r"\r\n?|\n", text)
-    for line, entry in enumerate(entries, 1):
-        if not array and re.match(r"\s*($|#|//|```)", entry):
-            continue
-        record = entry if array else _json(entry, line, request)
-        if not isinstance(record, dict):
-            record = {"pattern": record}
-        place = f"{request.place}, {'entry' if array else 'line'} {line}"
-        if (pattern := record.get("pattern", record.get("term"))) is None:
-            raise LexspanError(f'{place}: no "pattern". Write {{"label": "City", "pattern": "Oslo"}}.')
-        if phrase := _phrase(pattern):
-            label = request.label_of(phrase, str(record.get("label") or "").strip(), line)
-            yield Term(phrase, label, None if record.get("id") in (None, "") else str(record["id"]))
-        else:
-            request.report(
-                f"{place}: {orjson.dumps(pattern).decode()} is not a literal phrase. "
-                "List the names that it stands for, or remove it."
-            )
-
-
-def _json(text: str, line: int, request: Request) -> Any:
-    try:
-        return orjson.loads(text)
-    except orjson.JSONDecodeError as error:
-        raise LexspanError(
-            f"{request.place}, line {line + error.lineno - 1}: not valid JSON ({error.msg}). Correct it."
-        ) from error
-
-
-def _phrase(pattern: Any) -> str:
-    """The one phrase that a pattern matches, or "" if it may match others."""
-    if not isinstance(pattern, list):
-        return pattern.strip() if isinstance(pattern, str) else ""
-    phrase = ""
-    for token in pattern:
-        match list(token.items()) if isinstance(token, dict) else None:
-            case [(key, str(word))] if key.lower() in LITERAL_KEYS:
-                joined = phrase.endswith(("-", "/", "(")) or re.match(r"['’]|[-/.,)!?]$", word)
-                phrase += word if joined else f" {word}"
-            case _:
-                return ""
-    return phrase.strip()
+VOCABULARIES = [
+    Vocabulary(
+        "UMLS MRCONSO",
+        line=r"(?P<cui>\w+)\|(?P<lat>[A-Z]{3})\|(?P<ts>\w?)\|[^|]*\|(?P<stt>\w*)\|[^|]*\|(?P<ispref>\w?)\|"
+        r"(?:[^|]*\|){7}(?P<str>[^|]*)\|[^|]*\|(?P<suppress>\w?)\|[^|]*\|?",
+        id="cui",
+        names=("str",),
+        current={"suppress": "N?"},
+        preferred={"ts": "P", "stt": "PF", "ispref": "Y"},
+        language="lat",
+    ),
+    Vocabulary(
+        "SNOMED CT descriptions",
+        header=("effective time", "active", "type id"),
+        id="concept id",
+        names=("term",),
+        current={"active": "1", "type id": "(?!900000000000550004).*"},  # that type is a definition
+        preferred={"type id": "900000000000003001"},  # the fully specified name
+        noise=r" \([^()]*\)$",
+        language="language code",
+        versions=("id", "effective time"),
+        concept_file="sct2_Concept_*",
+    ),
+    Vocabulary(
+        "ESCO",
+        header=("preferred label",),
+        id="concept uri",
+        names=("preferred label", "alt labels", "hidden labels"),
+        separators={"alt labels": NEWLINE, "hidden labels": NEWLINE},
+        current={"status": "(?!obsolete|deprecated).*"},
+        qualifier=r" \([^()]*\)$",
+    ),
+    # A commodity code is a kind of product, which many examples share.
+    Vocabulary("O*NET technology and tools", header=(ONET,), names=("example", "workplace example")),
+    Vocabulary("O*NET elements", header=(ONET,), id="element id", names=("element name",)),
+    Vocabulary(
+        "O*NET titles",
+        id=ONET,
+        names=("title", "alternate title", "job title", "short title", "reported job title"),
+    ),
+    Vocabulary(
+        "ICD-10-CM order file",
+        line=r"\d{5} (?P<code>\w{3,7}) +[01] .{60} (?P<description>\S.*)",
+        id="code",
+        names=("description",),
+    ),
+    Vocabulary(
+        "ICD-11 tabulation",
+        header=("foundation uri", "class kind"),
+        id="code",
+        names=("title",),
+        current={"class kind": "category"},
+        noise="^(- )+",
+    ),
+    Vocabulary("ICD table", id="diagnosis code", names=("long description", "short description")),
+    Vocabulary(
+        "HGNC",
+        header=("symbol",),
+        id="hgnc id",
+        names=("symbol", "name", "alias symbol", "alias name", "prev symbol", "prev name"),
+        separators=dict.fromkeys(("alias symbol", "alias name", "prev symbol", "prev name"), BAR),
+        current={"status": "(?!.*[Ww]ithdrawn).*"},
+    ),
+    Vocabulary(
+        "HGNC custom download",
+        header=("approved symbol",),
+        id="hgnc id",
+        names=("approved symbol", "approved name", "alias symbols", "synonyms", "previous symbols"),
+        separators=dict.fromkeys(("alias symbols", "synonyms", "previous symbols"), COMMA),
+        current={"status": "(?!.*[Ww]ithdrawn).*"},
+    ),
+    Vocabulary(
+        "NCBI gene_info",
+        header=("tax id", "symbol"),
+        id="gene id",
+        names=(
+            "symbol",
+            "synonyms",
+            "description",
+            "symbol from nomenclature authority",
+            "other designations",
+        ),
+        separators={"synonyms": BAR, "other designations": BAR},
+        current={"symbol": "(?!NEWENTRY$).*"},  # a placeholder in each species
+    ),
+    Vocabulary(
+        "NCBI names.dmp",
+        line=rf"(?P<tax_id>\d+)\t\|\t(?P<name>{CELL})\t\|\t{CELL}\t\|\t(?P<name_class>\D{CELL})\t\|",
+        id="tax id",
+        names=("name",),
+        # These are citations, specimens, and the names of other taxa.
+        current={"name class": "(?!authority|type material|includes|in-part).*"},
+        preferred={"name class": "scientific name"},
+    ),
+    Vocabulary(
+        "GeoNames",
+        line=rf"(?P<geonameid>\d+)\t(?P<name>{CELL})\t(?P<asciiname>{CELL})\t(?P<alternatenames>{CELL})"
+        rf"(?:\t[-\d.Ee]+){{2}}(?:\t{CELL}){{13}}",
+        id="geonameid",
+        names=("name", "asciiname", "alternatenames"),
+        separators={"alternatenames": ","},
+    ),
+    Vocabulary(
+        "GeoNames divisions",
+        line=rf"[A-Z]{{2}}\.{CELL}\t(?P<name>{CELL})\t(?P<asciiname>{CELL})\t(?P<geonameid>\d+)",
+        id="geonameid",
+        names=("name", "asciiname"),
+    ),
+    Vocabulary(
+        "GeoNames alternate names",
+        line=rf"\d+\t(?P<geonameid>\d+)\t(?P<isolanguage>[\w-]*)\t(?P<name>{CELL})\t(?P<preferred>1?)"
+        rf"\t1?\t1?\t(?P<historic>1?)(?:\t{CELL}\t{CELL})?",
+        id="geonameid",
+        names=("name",),
+        current={"historic": "", "isolanguage": r"(\w{2,3}(-\w+)?)?"},  # longer codes mark links and the like
+        preferred={"preferred": "1"},
+        language="isolanguage",
+    ),
+    Vocabulary(
+        "GeoNames countries", header=("iso", "iso 3", "iso numeric"), id="geonameid", names=("country",)
+    ),
+    Vocabulary(
+        "scispaCy knowledge base",
+        header=("canonical name", "aliases", "types"),
+        id="concept id",
+        names=("canonical name", "aliases"),
+        separators={"aliases": BAR},
+    ),
+    Vocabulary(
+        "codes and names, as in ICD",
+        line=r"(?P<code>[A-Z]?\d[\dA-Z.]{1,7}) +(?P<name>[^\t]*[^\W\d][^\t]*)",
+        # "A320 neo" is a name. A code is padded to its column, or has ICD's dot, or fills the column of 7.
+        sign=r"^(\S+  |[A-Z]\d\d\.\d+ |[A-Z]\d\w{5} [A-Z][a-z])",
+        id="code",
+        names=("name",),
+    ),
+]
