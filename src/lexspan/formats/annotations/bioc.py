@@ -7,17 +7,17 @@ from typing import Any
 from xml.etree.ElementTree import Element
 from xml.sax.saxutils import escape, quoteattr
 
-from lexspan.documents import Document
+from lexspan.documents import Document, Record, add_fields
 from lexspan.errors import Report
 from lexspan.formats import jsonl, xml_stream
-from lexspan.formats.annotations import fitting
-from lexspan.formats.annotations import offsets as counting
-from lexspan.formats.jsonl import Record
+from lexspan.formats.annotations import details, fitting, offsets, tags
 from lexspan.formats.source import Source, offset
 
 LISTS = ("passage", "sentence", "annotation", "location")
 NOT_IN_XML = "\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff"
 WIDEST_GAP = 1_000_000
+"""Between passages, in characters. A wider one is a wrong offset, and would be filled with spaces."""
+LABEL_KEYS, CONCEPT_KEYS = ("type", "label"), ("identifier", "mesh", "concept")
 
 
 def read(source: Source) -> Iterator[Document]:
@@ -44,46 +44,59 @@ def _record(element: Element, depth: int = 4) -> Record:
 def parse(value: Record, source: Source, place: str) -> Document:
     nodes = [node for passage in value["passages"] for node in (passage, *(passage.get("sentences") or ()))]
     parts = [node for node in nodes if node.get("text")]
-    stated, begins, texts, length = [int(part.get("offset", 0)) for part in parts], [], [], 0
-    for part, at in zip(parts, stated, strict=True):
-        if at > length + WIDEST_GAP:
-            raise ValueError(f"a passage starts at {at}, far beyond the text before it. Correct its offset.")
-        begins.append(at if at >= length else length + 1)  # some tools start every passage at 0
-        texts.append(" " * (begins[-1] - length) + part["text"])
-        length += len(texts[-1])
-    document = source.document("".join(texts), value.get("id"), place, dict(value.get("infons") or {}))
-    indexes = {id(part): index for index, part in enumerate(parts)}
-    claims: defaultdict[int, list[counting.Claim]] = defaultdict(list)
-    for node in [*nodes, value] if source.annotations else ():
+    stated_starts = [int(part.get("offset", 0)) for part in parts]
+    text, true_starts = _laid_out([part["text"] for part in parts], stated_starts)
+    document = source.document(text, value.get("id"), place, dict(value.get("infons") or {}))
+    if not source.annotations:
+        return document
+    index_of = {id(part): index for index, part in enumerate(parts)}
+    within_part: defaultdict[int, list[offsets.Claim]] = defaultdict(list)
+    for node in [*nodes, value]:
         for claim in map(_claim, node.get("annotations") or ()):
-            index = indexes.get(id(node), bisect_right(stated, claim.start or 0) - 1)
+            index = index_of.get(id(node), bisect_right(stated_starts, claim.start or 0) - 1)
             if index < 0 or claim.start is None:
-                source.annotate(document, *claim)
+                offsets.annotate(document, [claim], source)
             else:
-                claims[index].append(_moved(claim, -stated[index]))
+                within_part[index].append(claim.moved(-stated_starts[index]))
     # Offsets count characters or UTF-8 bytes, by the tool, so they are recounted within each passage.
-    for index, inner in claims.items():
-        for claim in counting.recounted(parts[index]["text"], inner, [len, counting.utf8, counting.utf16]):
-            source.annotate(document, *_moved(claim, begins[index]))
+    for index, claims in within_part.items():
+        recounted = offsets.recounted(parts[index]["text"], claims, [len, offsets.utf8, offsets.utf16])
+        offsets.annotate(document, (claim.moved(true_starts[index]) for claim in recounted), source)
     return document
 
 
-def _moved(claim: counting.Claim, by: int) -> counting.Claim:
-    return claim._replace(start=claim.start + by, end=claim.end + by)
+def _laid_out(texts: list[str], stated_starts: list[int]) -> tuple[str, list[int]]:
+    """The passages as one text, and where each starts in it."""
+    pieces, starts, length = [], [], 0
+    for text, stated in zip(texts, stated_starts, strict=True):
+        if stated > length + WIDEST_GAP:
+            raise ValueError(
+                f"a passage starts at {stated}, far beyond the text before it. Correct its offset."
+            )
+        start = stated if stated >= length else length + 1  # some tools start every passage at 0
+        pieces += [" " * (start - length), text]
+        starts.append(start)
+        length = start + len(text)
+    return "".join(pieces), starts
 
 
-def _claim(annotation: Record) -> counting.Claim:
-    infons = {key.lower(): value for key, value in (annotation.get("infons") or {}).items()}
-    places = [
-        (offset(at.get("offset")), offset(at.get("length"))) for at in annotation.get("locations") or ()
-    ]
-    edges = [edge for start, size in places if start is not None and size for edge in (start, start + size)]
-    label = infons.get("type") or infons.get("label") or "Entity"
-    concept = infons.get("identifier") or infons.get("mesh") or infons.get("concept")
-    start, end = min(edges, default=None), max(edges, default=None)
-    return counting.Claim(
-        start, end, label, annotation.get("text"), concept=concept, in_pieces=len(places) > 1
-    )
+def _claim(annotation: Record) -> offsets.Claim:
+    infons = dict(annotation.get("infons") or {})
+    label, concept = _take(infons, LABEL_KEYS) or tags.NO_LABEL, _take(infons, CONCEPT_KEYS)
+    locations, edges = annotation.get("locations") or (), []
+    for location in locations:
+        start, length = offset(location.get("offset")), offset(location.get("length"))
+        if start is not None and length:
+            edges += [start, start + length]
+    span = min(edges, default=None), max(edges, default=None)
+    own = details.parsed(infons) | {"concept": concept}
+    return offsets.Claim(*span, label, annotation.get("text"), details=own, in_pieces=len(locations) > 1)
+
+
+def _take(infons: Record, names: tuple[str, ...]) -> Any:
+    """Remove and give the first infon that has one of the names, in any case."""
+    keys = (key for name in names for key in infons if key.lower() == name and infons[key])
+    return infons.pop(next(keys, ""), None)
 
 
 def encode(documents: Iterable[Document], report: Report, kind: str) -> Iterator[bytes]:
@@ -105,16 +118,14 @@ def _written(document: Document, text: str) -> Record:
     annotations = [
         {
             "id": str(number),
-            "infons": {"type": e.label} | ({"identifier": e.concept} if e.concept else {}),
+            "infons": _infons(e.label, own),
             "locations": [{"offset": e.start, "length": e.end - e.start}],
             "text": text[e.start : e.end],
         }
-        for number, e in enumerate(document.entities, 1)
+        for number, (e, own) in enumerate(zip(document.entities, details.of(document), strict=True), 1)
     ]
     passage = {"infons": {}, "offset": 0, "text": text, "sentences": [], "annotations": annotations}
-    infons = {
-        key: str(value) for key, value in document.fields.items() if isinstance(value, str | int | float)
-    }
+    infons = {key: details.as_text(value) for key, value in document.fields.items() if value is not None}
     passages = [{**passage, "relations": []}]
     return {
         "id": str(document.id),
@@ -123,6 +134,13 @@ def _written(document: Document, text: str) -> Record:
         "annotations": [],
         "relations": [],
     }
+
+
+def _infons(label: str, own: Record) -> Record:
+    infons = {"type": label}
+    if "concept" in own:
+        infons["identifier"] = own.pop("concept")
+    return add_fields(infons, {key: details.as_text(value) for key, value in own.items()}, CONCEPT_KEYS[:1])
 
 
 def _xml(tag: str, value: Any) -> str:

@@ -1,131 +1,221 @@
-"""CoNLL: a token a line with its tag last, a blank line after a sentence, and -DOCSTART- between documents.
+"""CoNLL: a token a line with its tag, a blank line after a sentence, and -DOCSTART- between documents.
 
-Tokens alone lose the text's spacing, so the writer puts it in a middle column, which other tools pass over.
+Tokens alone lose the text's spacing and a mention's flags, so the writer puts them in a middle column, which
+other tools pass over. It has the form of CoNLL-U's last column: `SpaceAfter=No|negated=Yes`.
 """
 
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, groupby
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from lexspan.documents import Document
 from lexspan.errors import Report
-from lexspan.formats.annotations import fitting
-from lexspan.formats.annotations import tags as tagged
+from lexspan.formats.annotations import details, fitting, tags
+from lexspan.formats.annotations.conll_columns import (
+    DOCSTART,
+    TAG,
+    UNIVERSAL_WIDTH,
+    WORD_NUMBER,
+    Cells,
+    Columns,
+    cells_of,
+    columns_of,
+    sample_of,
+)
 from lexspan.formats.source import Source
 
-DOCSTART = "-DOCSTART-"
-OWN_START = re.compile(r"Id=(\S*)\|(\S+)")
+OWN_START = re.compile(rf"{DOCSTART}\s+Id=(?P<id>\S*)\|(?P<spacing>\S+)")
+"""The writer's, with the document's id and the white space that its text starts with."""
+COMMENT = re.compile(r"#\s*(?P<key>text|sent_id|newdoc)(?: id)?\s*(?:=\s?(?P<value>.*))?")
+UNIVERSAL_TAG = re.compile(r"(?i)(?:^|\|)(?:ner?|name|ner_?tag)=([^|]+)")
+NO_TAG = ("_", "-", "*")
 NAMED_GAPS = {" ": "_", "": "SpaceAfter=No"}
 
 
-class Row(NamedTuple):
-    token: str
-    middle: str
-    tag: str
+class Token(NamedTuple):
+    text: str
+    tags: list[str]
+    """One for each column of tags."""
+    notes: str
+    """The middle column, or CoNLL-U's last."""
+
+
+@dataclass
+class Sentence:
     place: str
+    tokens: list[Token] = field(default_factory=list)
+    comments: dict[str, str | None] = field(default_factory=dict)
+    start: str | None = None
+    """The -DOCSTART- line before it. Such a line may stand alone, in a sentence with no tokens."""
+
+    @property
+    def opens_document(self) -> bool:
+        return self.start is not None or "newdoc" in self.comments
 
 
 def read(source: Source) -> Iterator[Document]:
-    sample = [line.split("\t" if "\t" in line else " ")[0] for line in source.head.split("\n")[:-1]]
-    characters = tagged.by_character([token for token in sample if token != DOCSTART])
-    start, grouped = None, DOCSTART in source.head
-    sentences: list[list[Row]] = []
-    for sentence in _sentences(source):
-        if sentence[0].token == DOCSTART:
-            yield from _document(source, start, sentences, characters)
-            start, sentences = sentence[0], []
-        elif start or grouped:
-            sentences.append(sentence)
-        else:
-            yield from _document(source, None, [sentence], characters)
-    yield from _document(source, start, sentences, characters)
+    sample = sample_of(source.head)
+    columns = Columns() if OWN_START.search(source.head) else columns_of(sample)
+    if source.annotations and columns.others:
+        source.say(f"{source}: several columns hold tags, and the last is read. Cut it off to read another.")
+    if source.annotations and not columns.tags and not UNIVERSAL_TAG.search(source.head.replace("\t", "|")):
+        source.say(
+            f"{source}: its first sentences have no tags of names, such as NER=B-PER in the last column."
+        )
+    characters = tags.by_character([_cell(cells, columns.token) for cells in sample])
+    grouped = DOCSTART in source.head
+    group: list[Sentence] = []
+    for sentence in _sentences(source, columns):
+        grouped = grouped or sentence.opens_document
+        if group and (sentence.opens_document or not grouped):
+            yield from _document(group, source, columns, characters)
+            group = []
+        group.append(sentence)
+    if group:
+        yield from _document(group, source, columns, characters)
 
 
-def _sentences(source: Source) -> Iterator[list[Row]]:
-    """The rows of each sentence. A -DOCSTART- comes alone."""
-    for blank, lines in groupby(source.lines(), key=lambda pair: not pair[1].strip()):
-        rows: list[Row] = []
-        for place, line in () if blank else lines:
-            cells = line.rstrip().split("\t") if "\t" in line.rstrip() else re.split(" +", line.strip(" \t"))
-            row = Row(cells[0].strip(" ") or " ", "".join(cells[1:-1]), cells[-1].strip(), place)
-            if row.token == DOCSTART:
-                yield from filter(None, [rows, [row]])
-                rows = []
-            elif not rows and line.startswith("# ") and not re.fullmatch(r"O|[BIESLU]-\S+", row.tag):
-                continue  # a comment
-            elif len(cells) > 1 and row.tag[:1].isalpha():
-                rows.append(row)
-            else:
-                if source.annotations:
-                    source.report(f"{place}: the last column is not a tag, such as O or B-Drug. Correct it.")
-                rows.append(row._replace(tag="O"))
-        if rows:
-            yield rows
+def _sentences(source: Source, columns: Columns) -> Iterator[Sentence]:
+    for is_blank, lines in groupby(source.lines(), key=lambda placed: not placed[1].strip()):
+        if is_blank:
+            continue
+        sentence, parts_left = None, 0
+        for place, line in lines:
+            cells = cells_of(line)
+            if cells[0] == DOCSTART:
+                if sentence:
+                    yield sentence
+                sentence = Sentence(place, start=line)
+                continue
+            sentence = sentence or Sentence(place)
+            if not sentence.tokens and _is_comment(line, cells, columns):
+                if comment := COMMENT.fullmatch(line.rstrip()):
+                    sentence.comments[comment["key"]] = comment["value"]
+                continue
+            token = _token(cells, columns, place, source)
+            number = cells[0] if columns.numbered and WORD_NUMBER.fullmatch(cells[0]) else ""
+            if parts_left:  # "del" is in the text, and takes the tags of "de" and "el"
+                parts_left -= 1
+                whole = sentence.tokens[-1].tags
+                whole[:] = [part if own == "O" else own for own, part in zip(whole, token.tags, strict=True)]
+            elif "." not in number:
+                sentence.tokens.append(token)
+                first, _, last = number.partition("-")
+                parts_left = max(int(last) - int(first) + 1, 0) if last else 0
+        if sentence:
+            yield sentence
+
+
+def _cell(cells: Cells, index: int) -> str:
+    return cells[index].strip(" ") if index < len(cells) else ""
+
+
+def _is_comment(line: str, cells: Cells, columns: Columns) -> bool:
+    if not line.startswith("#"):
+        return False
+    return columns.numbered or (line[1:2] in ("", " ") and not TAG.fullmatch(cells[-1].strip()))
+
+
+def _token(cells: Cells, columns: Columns, place: str, source: Source) -> Token:
+    notes = _cell(cells, UNIVERSAL_WIDTH - 1) if columns.universal else "".join(cells[1:-1])
+    found = [_cell(cells, at).strip() for at in columns.tags]
+    if not columns.tags:
+        found = UNIVERSAL_TAG.findall(notes)[:1] or ["O"]
+    if columns.numbered:
+        found = ["O" if tag in NO_TAG else tag for tag in found]
+    if len(cells) < 2 or not all(tag[:1].isalpha() for tag in found):
+        if source.annotations:
+            column = "the last column" if columns.tags == Columns().tags else "a column of tags"
+            source.report(f"{place}: {column} is not a tag, such as O or B-Drug. Correct it.")
+        found = ["O"] * len(found)
+    return Token(_cell(cells, columns.token) or " ", found, notes)
 
 
 def _document(
-    source: Source, start: Row | None, sentences: list[list[Row]], characters: bool
+    group: list[Sentence], source: Source, columns: Columns, characters: bool
 ) -> Iterator[Document]:
-    own = start and OWN_START.fullmatch(start.middle)
+    """The sentences as a document, unless they are only a -DOCSTART- or comments."""
+    opening = group[0]
+    own = OWN_START.match(opening.start or "")
+    sentences = [sentence for sentence in group if sentence.tokens]
     if not sentences and not own:
         return
-    pieces = [_gap(own[2]) if own else ""]  # gaps and tokens take turns
-    for rows in sentences:
-        gaps = [_gap(row.middle) for row in rows] if own else tagged.gaps([r.token for r in rows], characters)
-        if not own and rows is not sentences[-1]:
-            gaps[-1] = "\n"
-        pieces += [piece for row, gap in zip(rows, gaps, strict=True) for piece in (row.token, gap)]
-    id = unquote(own[1], errors="surrogatepass") if own else None
-    document = source.document("".join(pieces), id, (start or sentences[0][0]).place)
-    edges, done = list(accumulate(map(len, pieces))), 0
-    for rows in sentences:
-        for first, last, label in tagged.chunks([row.tag for row in rows]):
-            source.annotate(document, edges[2 * (done + first)], edges[2 * (done + last) + 1], label)
-        done += len(rows)
+    pieces = [_gap(own["spacing"]) if own else ""]  # gaps and tokens take turns
+    for sentence in sentences:
+        if own:
+            gaps = [_gap(token.notes) for token in sentence.tokens]
+        else:
+            gaps = [*_inner_gaps(sentence, columns, characters), "" if sentence is sentences[-1] else "\n"]
+        for token, gap in zip(sentence.tokens, gaps, strict=True):
+            pieces += (token.text, gap)
+    id = opening.comments.get("newdoc" if opening.opens_document else "sent_id")
+    if own:
+        id = unquote(own["id"], errors="surrogatepass")
+    document = source.document("".join(pieces), id, opening.place)
+    edges = list(accumulate(map(len, pieces)))
+    starts, ends, done = edges[::2], edges[1::2], 0
+    for sentence in sentences:
+        layers = zip(*(token.tags for token in sentence.tokens), strict=True)
+        for first, last, label in sorted({chunk for layer in layers for chunk in tags.chunks(layer)}):
+            flags = details.flags_among(re.findall(r"(\w+)=Yes", sentence.tokens[first].notes))
+            source.annotate(document, starts[done + first], ends[done + last], label, **flags)
+        done += len(sentence.tokens)
     yield document
 
 
-def _gap(column: str) -> str:
-    return {"_": " ", "SpaceAfter=No": ""}.get(column, unquote(column.removeprefix("SpacesAfter=")))
+def _inner_gaps(sentence: Sentence, columns: Columns, characters: bool) -> list[str]:
+    """What stands between a sentence's tokens: as its comment has it, or its last column, or its script."""
+    words, written = [token.text for token in sentence.tokens], sentence.comments.get("text") or ""
+    if "".join(written.split()) == "".join(words):
+        with suppress(ValueError):  # the comment has a space within a token
+            spans = tags.located(words, written)
+            return [written[end:start] for (_, end), (start, _) in pairwise(spans)]
+    if columns.universal:
+        return ["" if NAMED_GAPS[""] in token.notes else " " for token in sentence.tokens[:-1]]
+    return tags.gaps(words, characters)[:-1]
 
 
-def _column(gap: str) -> str:
+def _gap(notes: str) -> str:
+    spacing = notes.partition("|")[0]
+    named = {name: gap for gap, name in NAMED_GAPS.items()}
+    return named.get(spacing, unquote(spacing.removeprefix("SpacesAfter=")))
+
+
+def _spacing(gap: str) -> str:
     return NAMED_GAPS.get(gap) or f"SpacesAfter={quote(gap)}"
 
 
 def encode(documents: Iterable[Document], report: Report, scheme: str) -> Iterator[bytes]:
+    for document in documents:
+        yield ("\n".join(_lines(document, report, scheme)) + "\n\n").encode()
+
+
+def _lines(document: Document, report: Report, scheme: str) -> Iterator[str]:
     from lexspan.text.words import sentences
 
-    for document in documents:
-        text, tokens = fitting.holdable(document, report, "CoNLL"), tagged.tokenize(document)
-        tokens = [(start, end) for start, end in tokens if not text[start:end].isspace()]
-        starts = [start for start, _ in tokens] + [len(text)]
-        tags, breaks = ["O"] * len(tokens), {bisect_left(starts, start) for start, _ in sentences(text)}
-        for e in fitting.flat(document, report, "CoNLL"):
-            first, stop = bisect_left(starts, e.start), bisect_left(starts, e.end)
-            if first == stop or (tokens[first][0], tokens[stop - 1][1]) != (e.start, e.end):
-                report(f"{document.place}: CoNLL leaves out the white space that bounds {e.start}-{e.end}.")
-            if first < stop:
-                tags[first:stop] = _tags(
-                    fitting.cell(e.label), stop - first, tags[first - 1] if first else "O", scheme
-                )
-                breaks.difference_update(range(first + 1, stop))
-        id = quote(str(document.id), errors="surrogatepass")
-        lines = [f"{DOCSTART}\tId={id}|{_column(text[: starts[0]])}\tO"]
-        for index, (start, end) in enumerate(tokens):
-            if index in breaks or not index:
-                lines.append("")
-            lines.append(f"{text[start:end]}\t{_column(text[end : starts[index + 1]])}\t{tags[index]}")
-        yield ("\n".join(lines) + "\n\n").encode()
-
-
-def _tags(label: str, length: int, before: str, scheme: str) -> list[str]:
-    prefixes = "B" + "I" * (length - 1)
-    if scheme == "bioes":
-        prefixes = "S" if length == 1 else prefixes[:-1] + "E"
-    elif scheme == "iob1" and before[2:] != label:
-        prefixes = "I" * length
-    return [f"{prefix}-{label}" for prefix in prefixes]
+    text = fitting.holdable(document, report, "CoNLL")
+    tokens = [(start, end) for start, end in tags.tokenize(document) if not text[start:end].isspace()]
+    starts = [start for start, _ in tokens] + [len(text)]
+    token_tags, flags = ["O"] * len(tokens), [""] * len(tokens)
+    sentence_starts = {0} | {bisect_left(starts, start) for start, _ in sentences(text)}
+    for e in fitting.flat(document, report, "CoNLL"):
+        first, stop = bisect_left(starts, e.start), bisect_left(starts, e.end)
+        if first == stop or (tokens[first][0], tokens[stop - 1][1]) != (e.start, e.end):
+            report(f"{document.place}: CoNLL leaves out the white space that bounds {e.start}-{e.end}.")
+        if first < stop:
+            before = token_tags[first - 1] if first else "O"
+            token_tags[first:stop] = tags.in_scheme(scheme, fitting.cell(e.label), stop - first, before)
+            flags[first] = "".join(f"|{flag}=Yes" for flag in details.flags_of(e))
+            sentence_starts.difference_update(range(first + 1, stop))
+    id = quote(str(document.id), errors="surrogatepass")
+    yield f"{DOCSTART}\tId={id}|{_spacing(text[: starts[0]])}\tO"
+    for index, (start, end) in enumerate(tokens):
+        if index in sentence_starts:
+            yield ""
+        notes = _spacing(text[end : starts[index + 1]]) + flags[index]
+        yield f"{text[start:end]}\t{notes}\t{token_tags[index]}"

@@ -8,6 +8,8 @@ from lexspan.errors import Report
 
 SURROGATES = "\ud800-\udfff"
 """Halves of a character, which JSON can carry and UTF-8 cannot."""
+LINE_BREAKS = "\n\r\v\f\x1c-\x1e\x85\u2028\u2029"
+"""Every character at which some tool starts a new line."""
 
 
 def holdable(document: Document, report: Report, format: str, forbidden: str = "") -> str:
@@ -23,8 +25,8 @@ def holdable(document: Document, report: Report, format: str, forbidden: str = "
 
 
 def cell(value: object) -> str:
-    """A value for a line of tab-separated columns."""
-    return re.sub(rf"[\s{SURROGATES}]", " ", "" if value is None else str(value))
+    """A value for a line of tab-separated columns. A no-break space stays, since tools compare quotes."""
+    return re.sub(f"[\0\t{LINE_BREAKS}{SURROGATES}]", " ", "" if value is None else str(value))
 
 
 def flat(document: Document, report: Report | None, format: str = "") -> list[Entity]:

@@ -2,17 +2,15 @@
 
 import json
 from collections.abc import Iterator
-from itertools import accumulate
 from typing import Any
 
-from lexspan.documents import Document
+from lexspan.documents import Document, Record
 from lexspan.errors import LexspanError, require
 from lexspan.formats import jsonl
-from lexspan.formats.annotations import tags as tagged
-from lexspan.formats.jsonl import Record
+from lexspan.formats.annotations import tags
 from lexspan.formats.source import Source
 
-TAG_KEYS = ("ner_tags", "tags", "labels", "ner", "label")
+TAG_KEYS = ("ner_tags", "tags", "labels", "ner", "label", "ner_tag", "ner_labels", "bio_tags")
 
 
 def read(source: Source) -> Iterator[Document]:
@@ -56,26 +54,21 @@ def _names(info: Record, key: str) -> dict[int, str]:
 def parse(value: Record, source: Source, place: str) -> Document:
     key = next((key for key in TAG_KEYS if isinstance(value.get(key), list)), None)
     column, text_key = "tokens" if "tokens" in value else "words", source.text_field or "text"
-    tokens, tags = value[column], value.pop(key) if key else None
+    tokens, token_tags = value[column], value.pop(key) if key else None
     if text_key not in value:
-        gaps = tagged.gaps(tokens, tagged.by_character(tokens))
+        gaps = tags.gaps(tokens, tags.by_character(tokens))
         value[text_key] = "".join(token + gap for token, gap in zip(value.pop(column), gaps, strict=True))
-    elif tags is None:
-        return jsonl.parse(value, source, place)
+    elif token_tags is None:
+        return jsonl.parse(value, source, place, "spans" if "spans" in value else "entities")
     document = jsonl.begin(value, source, place)
     if source.annotations:
-        if tags is None or len(tags) != len(tokens):
+        if token_tags is None or len(token_tags) != len(tokens):
             raise ValueError('there is not one tag for each token. Put the tags under "ner_tags".')
-        ends = list(accumulate(tokens, lambda at, token: _after(document.text, token, at), initial=0))[1:]
-        for first, last, label in tagged.chunks([_named(tag, source) for tag in tags]):
-            source.annotate(document, ends[first] - len(tokens[first]), ends[last], label)
+        spans = tags.located(tokens, document.text)
+        for first, last, label in tags.chunks([_named(tag, source) for tag in token_tags]):
+            (start, _), (_, end) = spans[first], spans[last]
+            source.annotate(document, start, end, label)
     return document
-
-
-def _after(text: str, token: str, at: int) -> int:
-    if (start := text.find(token, at)) < 0:
-        raise ValueError(f"the token {token!r:.60} is not in the text. Correct it, or remove the text.")
-    return start + len(token)
 
 
 def _named(tag: Any, source: Source) -> str:

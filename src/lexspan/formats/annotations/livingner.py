@@ -34,9 +34,8 @@ def read(source: Source) -> Iterator[Document]:
         for row in rows.pop(name, []):
             mention = (row["off0"], row["off1"], row["label"])
             concept = row.get("code") or codes.get((name, *mention))
-            claims.append(offsets.Claim(*mention, row.get("span"), row["place"], concept))
-        for claim in offsets.recounted(document.text, claims, offsets.RESAVED):
-            source.annotate(document, *claim)
+            claims.append(offsets.Claim(*mention, row.get("span"), row["place"], {"concept": concept}))
+        offsets.annotate(document, offsets.recounted(document.text, claims, offsets.RESAVED), source)
         yield document
     for name, mentions in rows.items():
         if not files:

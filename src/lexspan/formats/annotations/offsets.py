@@ -5,25 +5,37 @@ read in the way that fits most of its annotations.
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from lexspan.formats.source import agrees, offset
+from lexspan.documents import Document, Record
+from lexspan.formats.source import Source, agrees, offset
 
 Width = Callable[[str], int]
+"""A way of counting: it gives a text's length."""
 
 
 class Claim(NamedTuple):
-    """An annotation as a file gives it: the arguments of `Source.annotate`."""
+    """An annotation as a file gives it, which may not fit its text. See `Source.annotate`."""
 
     start: Any
     end: Any
     label: Any
     quote: Any = None
     place: str = ""
-    concept: str | None = None
+    details: Record | None = None
+    """Further arguments of `Entity`."""
     in_pieces: bool = False
+
+    def moved(self, by: int) -> "Claim":
+        return self._replace(start=self.start + by, end=self.end + by)
+
+
+def annotate(document: Document, claims: Iterable[Claim], source: Source) -> None:
+    """Add the claims that fit the document, and report the others."""
+    for start, end, label, quote, place, details, in_pieces in claims:
+        source.annotate(document, start, end, label, quote, place, in_pieces=in_pieces, **details or {})
 
 
 def utf16(text: str) -> int:
