@@ -1,0 +1,47 @@
+"""A mailbox: messages one after another, each below a line that starts with "From ". It is streamed."""
+
+import io
+import re
+from collections.abc import Iterable, Iterator
+
+from lexspan.documents import Document
+from lexspan.errors import LexspanError
+from lexspan.formats import decoding
+from lexspan.formats.extract import mail
+from lexspan.formats.source import Source
+
+SEPARATOR = re.compile(rb"(?:\xef\xbb\xbf)?From (?:\S.* \d\d?:\d\d.*\d{4}.*|-? ?)\r?\n")
+"""It has a date or nothing, unlike a sentence that starts with "From" and that a program failed to quote."""
+QUOTED_FROM = re.compile(rb">+From ")
+
+
+def read(source: Source) -> Iterator[Document]:
+    name = mail.name_of(source)
+    for number, data in enumerate(_messages(_lines(source.chunks(), str(source))), 1):
+        place = f"{source}, message {number}"
+        try:
+            if len(data) > decoding.LARGEST_RECORD:
+                raise decoding.too_large(place)
+            yield from mail.documents(data, f"{name}/{number}", place, source)
+        except LexspanError as error:
+            source.report(str(error))
+
+
+def _lines(pieces: Iterable[bytes], place: str) -> Iterator[bytes]:
+    """Lines as bytes, since each message has its own encoding. Latin-1 keeps every byte."""
+    for block in decoding.line_blocks((piece.decode("latin-1") for piece in pieces), place):
+        yield from io.BytesIO(block.encode("latin-1"))
+
+
+def _messages(lines: Iterable[bytes]) -> Iterator[bytes]:
+    """Each message, cut off once it is past the limit."""
+    message = bytearray()
+    for line in lines:
+        if SEPARATOR.fullmatch(line):
+            if message.strip():
+                yield bytes(message)
+            message.clear()
+        elif len(message) <= decoding.LARGEST_RECORD:
+            message += line[1:] if QUOTED_FROM.match(line) else line
+    if message.strip():
+        yield bytes(message)
