@@ -122,11 +122,12 @@ def run_line(line):
 @each_page
 def test_the_examples_run(page, prepared, instant_training, notes, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(prepared, tmp_path / "scratch"))
+    frame = pandas.read_csv("terms.csv").assign(text=lambda terms: notes[: len(terms)])
     namespace = {
         "lexspan": lexspan,
         "texts": notes,
         "tagger": lexspan.load("model"),
-        "frame": pandas.DataFrame({"text": notes}),
+        "frame": frame,
     }
     for block in blocks(page):
         if block.note.startswith("file: "):
