@@ -22,7 +22,7 @@ from lexspan.text.words import Ints
 
 OFF = "none"
 
-_MENTION, _NOTHING, _STOP = map(ord, (scopes.MENTION, scopes.NOTHING, scopes.STOP))
+_MENTION, _NOTHING, _STOP, _COLON = map(ord, (scopes.MENTION, scopes.NOTHING, scopes.STOP, scopes.COLON))
 
 
 class Context:
@@ -63,6 +63,8 @@ class Context:
         is_head = np.zeros(len(numbers), bool)
         is_head[heads] = True
         opens = words.openings(near_cue, is_head)
+        lines = words.line_starts  # a heading or a question goes on in the line below it
+        opens[lines[lexicon.roles.take(numbers.take(lines - 1)) == _COLON]] = False
         nodes = lexicon.nodes(numbers, opens)
         roles = lexicon.roles.take(nodes)
         roles[inner], roles[heads] = _NOTHING, _MENTION

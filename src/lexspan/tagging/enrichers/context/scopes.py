@@ -76,7 +76,7 @@ _LIGHT = f"{NOTHING}{FILLER}{DOUBT}"
 # What must follow a cue of these kinds. The scope starts where the match ends.
 _OPENINGS = {
     Kind.BEFORE: re.compile(""),
-    Kind.BEFORE_LIST: re.compile(f"{NOTHING}*{COLON}*"),
+    Kind.BEFORE_LIST: re.compile(f"(?:[{_LIGHT}{HAVE}{OBSERVE}]*{COLON}+)?"),
     Kind.BEFORE_VERB: re.compile(f"(?=[{_LIGHT}]*[{HAVE}{OBSERVE}{MENTION}])"),
     Kind.SUBJECT: re.compile(
         rf"""(?: [{_LIGHT}{PERSON}{NEGATION}] | [{AND}{OR}] [{DEFINITE}{FILLER}]* {PERSON} )*  # and my sister
