@@ -20,7 +20,7 @@ from lexspan.terms.term import Term
 
 _DETAILS = [key for key in DETAILS if key not in ("concept", "page")]  # the concept is the span's `kb_id_`
 _CUES = "context.toml"
-_MULTILINGUAL = ("xx", "mul")  # spaCy's codes
+_MULTILINGUAL = "xx"  # spaCy's code
 _KEPT: Any = [
     "HEAD",
     "DEP",
@@ -59,7 +59,7 @@ class Component:
             raise LexspanError('The lexspan component needs config={"model": FOLDER} or {"terms": FILE}.')
         self.name, self.model, self.terms = name, model, terms
         self.threshold, self.guess, self.context = threshold, guess, context
-        self.language = "en" if nlp.lang in (None, *_MULTILINGUAL) else str(nlp.lang)
+        self.language = nlp.lang if nlp.lang and len(nlp.lang) == 2 and nlp.lang != _MULTILINGUAL else "en"
 
     # Files are read on first use: `spacy.load` builds the component from the old paths, which may be gone,
     # before it calls `from_disk`.

@@ -46,7 +46,8 @@ def test_a_model_flags_too_and_training_is_spared(model):
     tagger, text = lexspan.load(model), "No fever, but my mother took aspirin."
     assert flags(tagger(text)) == [("fever", "N"), ("aspirin", "P")]
     assert flags(next(tagger.mentions([text]))) == [("fever", ""), ("aspirin", "")]
-    assert flags(lexspan.load(model, context="es")("Sin fever")) == [("fever", "N")]
+    for options in ({"context": "es"}, {"language": "es-MX"}):
+        assert flags(lexspan.load(model, **options)("Sin fever")) == [("fever", "N")]
 
 
 PIECES = [
@@ -136,6 +137,8 @@ def test_a_faulty_file_is_refused_at_once(tmp_path, source, message):
 def test_an_unknown_context_lists_the_known_ones():
     with pytest.raises(LexspanError, match="en, es or none"):
         Matcher({"X": ["leak"]}, context="de")
+    with pytest.raises(LexspanError, match="two-letter"):
+        Matcher({"X": ["leak"]}, language="Spanish")
 
 
 @pytest.mark.parametrize("dtype", [object, "string", "str", "category"])

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 
 from lexspan.documents import Entity
+from lexspan.model.spans import FLOOR as FLOOR
 from lexspan.tagging.batch import Batch, Draft, Proposal
 from lexspan.terms.matching.finder import Hit
 from lexspan.terms.term import Term
 
-FLOOR = 0.01  # a proposal below this is not worth passing on
 THRESHOLD = 0.45
 SURE = 0.95
 PRIOR = 0.5  # the score of a listed term in which the network sees nothing

@@ -7,10 +7,11 @@ from lexspan.tagging.batch import Batch, Draft, Enricher
 from lexspan.tagging.enrichers.abbreviations import Abbreviations
 from lexspan.tagging.enrichers.context import OFF, Context, ContextChoice
 from lexspan.tagging.pipeline import Pipeline
-from lexspan.terms.lists import read_terms
+from lexspan.terms.lists import read_lists
 from lexspan.terms.matching.finder import Finder, Hit
 from lexspan.terms.matching.plain import PlainFinder
 from lexspan.terms.term import Term
+from lexspan.text.language import language_code
 
 CERTAIN = 1.0  # the score of a term with one label. Several labels share it
 
@@ -27,8 +28,9 @@ class Matcher(Pipeline):
     def __init__(
         self, terms: Any, exclude: Any = None, language: str = "en", context: ContextChoice = None
     ) -> None:
-        excluded = [] if exclude is None else read_terms(exclude, labelled=False, language=language)
-        self._build(read_terms(terms, language=language), excluded, language, context)
+        language = language_code(language)
+        listed, excluded = read_lists([] if terms is None else terms, exclude, language=language)
+        self._build(listed, excluded, language, context)
 
     @classmethod
     def of(
@@ -88,11 +90,3 @@ def _leftmost_longest(text: str, hits: list[Hit]) -> Draft:
                 Entity(start, end, term.label, text[start:end], score, "list", term.concept, term.name)
             )
     return Draft(text, entities, hits)
-
-
-def chosen(text: str, hits: list[Hit]) -> list[Entity]:
-    """The hits that stand, and their abbreviations. `Matcher.drafts` gives both at once."""
-    batch = Batch([text])
-    batch.drafts = [_leftmost_longest(text, hits)]
-    Abbreviations()(batch)
-    return batch.drafts[0].entities

@@ -1,13 +1,14 @@
 """Where a text defines a short form, as "long form (SF)", and uses it. After Schwartz and Hearst (2003)."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Set
 from typing import NamedTuple
 
 from lexspan.text.words import is_boundary
 
-BRACKETED = re.compile(r"\s{0,3}[(\[（]\s?(\w[\w\-‐‑–./+ ]{1,11}?)\s?(?:[)\]）]|[;,] )")
-_OPENING = re.compile(r"[(\[（]")
+_WIDEST_GAP = 3  # spaces between a long form and its bracket
+_BRACKETS = re.compile(r"[(\[（](?=\s?(\w[\w\-‐‑–./+ ]{1,11}?)\s?(?:[)\]）]|[;,] ))")
+BRACKETED = re.compile(rf"\s{{0,{_WIDEST_GAP}}}{_BRACKETS.pattern}")
 _REACH = 160  # characters before the bracket in which the long form may lie
 
 
@@ -43,19 +44,26 @@ def definition_at(text: str, end: int) -> Definition | None:
     return Definition(short, floor + at, end)
 
 
-def definitions(text: str) -> Iterator[Definition]:
-    """Every definition in a document, in order."""
-    for opening in _OPENING.finditer(text):
-        end = opening.start()
-        while end > max(0, opening.start() - 3) and text[end - 1].isspace():
-            end -= 1
-        if definition := definition_at(text, end):
-            yield definition
+def definitions(text: str, written_as: Set[str] | None = None) -> Iterator[Definition]:
+    """Every definition in a document, in order. With `written_as`, only of the short forms spelled so."""
+    for bracketed in _BRACKETS.finditer(text):
+        if written_as is None or not written_as.isdisjoint(spellings(bracketed[1])):
+            end = opening = bracketed.start()
+            while end > max(0, opening - _WIDEST_GAP) and text[end - 1].isspace():
+                end -= 1
+            if definition := definition_at(text, end):
+                yield definition
+
+
+def spellings(short: str) -> tuple[str, str]:
+    """The singular and the plural."""
+    singular = _singular(short)
+    return singular, singular + "s"
 
 
 def uses(text: str, shorts: Collection[str]) -> Iterator[tuple[int, int, str]]:
     """Start, end and short form of each use of any of the short forms, singular or plural."""
-    forms = {form: short for short in shorts for form in (_singular(short), _singular(short) + "s")}
+    forms = {form: short for short in shorts for form in spellings(short)}
     forms.update({short: short for short in shorts})
     for stem, start in _starts(text, {_singular(short) for short in shorts}):
         if is_boundary(text, start):

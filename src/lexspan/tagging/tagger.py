@@ -12,15 +12,17 @@ from lexspan.files import StrPath
 from lexspan.model import folder
 from lexspan.model.card import card
 from lexspan.model.networks import BODIES
+from lexspan.model.spans import FLOOR
 from lexspan.tagging.batch import Batch, Draft, Enricher, Proposal
-from lexspan.tagging.decoding import FLOOR, SURE, Decoder
+from lexspan.tagging.decoding import SURE, Decoder
 from lexspan.tagging.enrichers.abbreviations import Abbreviations
 from lexspan.tagging.enrichers.concepts import Linker
 from lexspan.tagging.enrichers.context import OFF, Context, ContextChoice
 from lexspan.tagging.pipeline import Pipeline
-from lexspan.terms.lists import read_terms
+from lexspan.terms.lists import read_lists
 from lexspan.terms.matching.finder import Finder, Hit
 from lexspan.terms.matching.plain import PlainFinder
+from lexspan.text.language import language_code
 from lexspan.text.words import Block, Ints, batches
 
 
@@ -100,12 +102,14 @@ def load(
     guess: bool = False,
     exclude: Any = None,
     context: ContextChoice = None,
+    language: str | None = None,
 ) -> Tagger:
     """Open a model folder.
 
     `terms` replaces the list that the model was trained with, and `exclude` adds names that are never tagged.
     A higher `threshold` gives fewer and surer mentions. With `guess`, a mention that has no id gets that of
     the nearest term, marked as guessed. `context` chooses the cues for negation: a file, a language, "none".
+    `language` replaces the one that the model was trained with.
     """
     if threshold is not None and not 0 <= threshold <= 1:
         raise LexspanError(f"The threshold is {threshold}. Give a number from 0 to 1.")
@@ -113,11 +117,13 @@ def load(
     decoder = Decoder(**model.manifest["decoding"])
     if threshold is not None:
         decoder.threshold = float(threshold)
+    if language is not None:
+        model.manifest["language"] = language_code(language)
     if terms is not None or exclude is not None:
-        listed, excluded = folder.unpack_terms(model.files["terms.json"])
-        excluded += [] if exclude is None else read_terms(exclude, labelled=False)
+        own_terms, own_excluded = folder.unpack_terms(model.files["terms.json"])
+        listed, excluded = read_lists(terms, exclude, language=model.manifest["language"])
         model.files["terms.json"] = folder.pack_terms(
-            listed if terms is None else read_terms(terms), excluded
+            own_terms if terms is None else listed, own_excluded + excluded
         )
     model.manifest["decoding"] = dataclasses.asdict(decoder)
     return Tagger(model, guess, context)

@@ -1,12 +1,12 @@
 """A short form that a document defines means its long form, throughout that document."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container
 from typing import NamedTuple
 
 from lexspan.documents import Entity
 from lexspan.tagging.batch import Batch, Draft
-from lexspan.tagging.short_forms import BRACKETED, definition_at, definitions, uses
+from lexspan.tagging.short_forms import BRACKETED, definition_at, definitions, spellings, uses
 
 
 class _LongForm(NamedTuple):
@@ -73,15 +73,16 @@ def _long_forms(text: str, entities: list[Entity]) -> dict[str, _LongForm]:
     return found
 
 
-def _drop_unlabelled(draft: Draft, labelled: Iterable[str], stands_alone: Callable[[Entity], bool]) -> None:
-    suspects = [entity for entity in draft.entities if not entity.text.islower() and not stands_alone(entity)]
-    if not suspects:
-        return
-    # "partner universities (Paris)" fits the letters only by chance.
-    shorts = {short for short, _, _ in definitions(draft.text) if not short.istitle()}.difference(labelled)
-    used = {(start, end) for start, end, _ in uses(draft.text, shorts)}
-    dropped = used.intersection((entity.start, entity.end) for entity in suspects)
-    draft.entities = [entity for entity in draft.entities if (entity.start, entity.end) not in dropped]
+def _drop_unlabelled(draft: Draft, labelled: Container[str], stands_alone: Callable[[Entity], bool]) -> None:
+    suspects = {e.text for e in draft.entities if not e.text.islower() and not stands_alone(e)}
+    dropped: set[str] = set()
+    for short, _, _ in definitions(draft.text, suspects) if suspects else ():
+        if (
+            short not in labelled and not short.istitle()
+        ):  # "partner universities (Paris)" fits only by chance
+            dropped.update(spellings(short))
+    if dropped:
+        draft.entities = [e for e in draft.entities if e.text not in dropped or stands_alone(e)]
 
 
 def _short_mentions(draft: Draft, long_forms: dict[str, _LongForm]) -> list[Entity]:

@@ -1,5 +1,5 @@
 """These live in `lexspan.tagging.matcher`."""
 
-from lexspan.tagging.matcher import Matcher, chosen
+from lexspan.tagging.matcher import Matcher
 
-__all__ = ["Matcher", "chosen"]
+__all__ = ["Matcher"]
