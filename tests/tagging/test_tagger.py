@@ -166,5 +166,5 @@ def test_a_damaged_folder_gets_one_message(model, tmp_path, capsys, name, damage
 def test_a_newer_folder_asks_for_an_upgrade(model, tmp_path):
     manifest = shutil.copytree(model, tmp_path / "model") / "lexspan.json"
     manifest.write_text(json.dumps({"format": 99}), encoding="utf-8")
-    with pytest.raises(LexspanError, match=r"format 2, which is newer.*Upgrade"):
+    with pytest.raises(LexspanError, match=r"format 99, which is newer.*Upgrade"):
         lexspan.load(manifest.parent)

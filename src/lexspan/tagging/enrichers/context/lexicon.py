@@ -36,7 +36,7 @@ class Lexicon:
         parents = sorted({parent for parent, _ in edges})
         self._rows = np.zeros(len(self.entries), np.int64)
         self._rows[parents] = np.arange(1, len(parents) + 1)
-        self._children = np.zeros((len(parents) + 1, len(self._words.numbers) + 1), np.int32)
+        self._children = np.zeros((len(parents) + 1, len(self._words.numbers) + 1), np.int64)
         for (parent, word), child in edges.items():
             self._children[self._rows[parent], word] = child
         self._goes_on = self._rows > 0
