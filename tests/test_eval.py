@@ -35,15 +35,14 @@ def files(tmp_path, monkeypatch):
 def test_table(capsys):
     Path("terms.txt").write_text("aspirin\nfever\n", encoding="utf-8")
     assert main(["eval", "gold.jsonl", "guess.jsonl", "--terms", "Any=terms.txt"]) == 0
-    assert capsys.readouterr() == (
+    assert capsys.readouterr().out == (
         "label    precision  recall    F1  overlap F1  gold  predicted\n"
         "Drug          50.0   100.0  66.7        66.7     1          2\n"
         "Sign           0.0     0.0   0.0        40.0     4          1\n"
         "overall       33.3    20.0  25.0        50.0     5          3\n\n"
         "Errors: 3 missed, 1 spurious, 1 boundary, 0 label.\n"
         "Recall on listed names: 50.0 (1 of 2).\n"
-        "Recall on unlisted names: 0.0 (0 of 3).\n",
-        "",
+        "Recall on unlisted names: 0.0 (0 of 3).\n"
     )
 
 

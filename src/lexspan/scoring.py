@@ -13,10 +13,16 @@ from lexspan.errors import LexspanError
 ERRORS = ("missed", "spurious", "boundary", "label")
 _ADVICE = "Offsets only compare on the same text: tag the gold file itself, and score that."
 
-Span = tuple[int, int, str]
+
+class LabelledSpan(NamedTuple):
+    """All that scoring compares of a mention."""
+
+    start: int
+    end: int
+    label: str
 
 
-class Finder(Protocol):
+class ListMatcher(Protocol):
     """What scoring needs of a `Matcher`."""
 
     def pipe(self, texts: Iterable[str]) -> Iterator[list[Entity]]: ...
@@ -45,7 +51,7 @@ class Comparison:
     gold_only: list[Document]
     predicted_only: list[Document]
 
-    def scores(self, matcher: Finder | None = None) -> dict[str, Any]:
+    def scores(self, matcher: ListMatcher | None = None) -> dict[str, Any]:
         """The figures of `evaluate`."""
         gold = Counter(o.gold.label for o in self.outcomes if o.gold)
         predicted = Counter(o.predicted.label for o in self.outcomes if o.predicted)
@@ -66,18 +72,28 @@ class Comparison:
             "predicted_only": len(self.predicted_only),
         }
         if matcher is not None:
-            names = sorted({o.gold.text for o in self.outcomes if o.gold})
-            matches = zip(names, matcher.pipe(names), strict=True)
-            listed = {name for name, entities in matches if any(e.text == name.strip() for e in entities)}
-            found = Counter((o.gold.text in listed, o.kind == "correct") for o in self.outcomes if o.gold)
-            for name, key in (("listed", True), ("unlisted", False)):
-                correct, total = found[key, True], found[key, True] + found[key, False]
-                scores[name] = {"recall": correct / (total or 1), "correct": correct, "gold": total}
+            scores |= self._recall_by_listing(matcher)
         return scores
+
+    def _recall_by_listing(self, matcher: ListMatcher) -> dict[str, Any]:
+        """Recall on the gold names that the list matches whole, and on the others."""
+        names = sorted({o.gold.text for o in self.outcomes if o.gold})
+        matches = zip(names, matcher.pipe(names), strict=True)
+        listed = {name for name, entities in matches if any(e.text == name.strip() for e in entities)}
+        found: dict[str, list[bool]] = {"listed": [], "unlisted": []}
+        for outcome in self.outcomes:
+            if outcome.gold:
+                found["listed" if outcome.gold.text in listed else "unlisted"].append(
+                    outcome.kind == "correct"
+                )
+        return {
+            side: {"recall": sum(hits) / (len(hits) or 1), "correct": sum(hits), "gold": len(hits)}
+            for side, hits in found.items()
+        }
 
 
 def evaluate(
-    gold: Iterable[Document], predicted: Iterable[Document], matcher: Finder | None = None
+    gold: Iterable[Document], predicted: Iterable[Document], matcher: ListMatcher | None = None
 ) -> dict[str, Any]:
     """Micro precision, recall and F1 (0 to 1) over exact (document, start, end, label), and by label.
 
@@ -111,20 +127,11 @@ def _rates(correct: int, gold: int, predicted: int) -> dict[str, Any]:
 def _pair(
     gold: list[Document], predicted: list[Document]
 ) -> tuple[list[tuple[Document, Document]], list[Document], list[Document]]:
-    """Give the pairs, then each side's remainder.
-
-    Text outranks id, because readers number the documents of a format that has no ids. Equal keys pair in
-    order. The last two keys pair documents that have no text, and lead `_align` to texts that differ.
-    """
+    """Give the pairs, then each side's remainder. Documents with equal keys pair in order."""
     left, right = dict(enumerate(gold)), dict(enumerate(predicted))
     partners: dict[int, Document] = {}
-    keys: list[Callable[[Document], Hashable]] = [
-        lambda d: (str(d.id), d.text) if d.text else None,
-        lambda d: d.text or None,
-        lambda d: None if d.id is None else str(d.id),
-        lambda d: "".join(d.text.removeprefix("\ufeff").split()) or None,
-    ]
-    for key in keys:
+    # Text outranks id, because readers number the documents of a format that has no ids.
+    for key in (_id_and_text, _text, _id, _text_without_spacing):
         waiting: dict[Hashable, deque[int]] = defaultdict(deque)
         for n, document in right.items():
             waiting[key(document)].append(n)
@@ -134,12 +141,33 @@ def _pair(
                 partners[n] = right.pop(queue.popleft())
                 del left[n]
     if not partners:
-        starts = [f"{_where(s[0])}, {s[0].text[:30]!r}" if s else "it is empty" for s in (gold, predicted)]
         raise LexspanError(
             "The gold and the predictions have no document in common, by text or by id. "
-            f"First in the gold: {starts[0]}. First in the predictions: {starts[1]}. {_ADVICE}"
+            f"First in the gold: {_first(gold)}. First in the predictions: {_first(predicted)}. {_ADVICE}"
         )
     return [(gold[n], partners[n]) for n in sorted(partners)], list(left.values()), list(right.values())
+
+
+def _id_and_text(document: Document) -> Hashable:
+    return (str(document.id), document.text) if document.text else None
+
+
+def _text(document: Document) -> Hashable:
+    return document.text or None
+
+
+def _id(document: Document) -> Hashable:
+    """Pairs the documents that have no text, and leads `_align` to report texts that differ."""
+    return None if document.id is None else str(document.id)
+
+
+def _text_without_spacing(document: Document) -> Hashable:
+    """Leads `_align` to report texts that a tool has spaced anew."""
+    return "".join(document.text.removeprefix("\ufeff").split()) or None
+
+
+def _first(documents: list[Document]) -> str:
+    return f"{_where(documents[0])}, {documents[0].text[:30]!r}" if documents else "it is empty"
 
 
 def _check_ids(gold: list[Document], predicted: list[Document]) -> None:
@@ -169,8 +197,9 @@ def _align(truth: Document, guess: Document) -> Iterator[Outcome]:
     gold, predicted = _mentions(truth, document.text), _mentions(guess, document.text)
     for span in sorted(gold.keys() & predicted.keys()):
         yield Outcome("correct", gold.pop(span), predicted.pop(span), document)
-    for label in sorted({label for _, _, label in gold}):
-        for a, b in _overlaps((s for s in gold if s[2] == label), (s for s in predicted if s[2] == label)):
+    for label in sorted({span.label for span in gold}):
+        labelled = ([span for span in side if span.label == label] for side in (gold, predicted))
+        for a, b in _overlaps(*labelled):
             yield Outcome("boundary", gold.pop(a), predicted.pop(b), document)
     for a, b in _overlaps(gold, predicted):
         yield Outcome("label", gold.pop(a), predicted.pop(b), document)
@@ -178,7 +207,7 @@ def _align(truth: Document, guess: Document) -> Iterator[Outcome]:
     yield from (Outcome("spurious", None, entity, document) for entity in predicted.values())
 
 
-def _mentions(document: Document, text: str) -> dict[Span, Entity]:
+def _mentions(document: Document, text: str) -> dict[LabelledSpan, Entity]:
     """Its mentions, each once, with their text."""
     mentions = {}
     for entity in document.entities:
@@ -189,17 +218,19 @@ def _mentions(document: Document, text: str) -> dict[Span, Entity]:
                 f"The {_where(document)} has {entity.text!r} at {entity.start}-{entity.end}, where the other "
                 f"file's text has {name!r}. {_ADVICE}"
             )
-        mentions[entity.start, entity.end, entity.label] = replace(entity, text=name)
+        mentions[LabelledSpan(entity.start, entity.end, entity.label)] = replace(entity, text=name)
     return mentions
 
 
-def _overlaps(gold: Iterable[Span], predicted: Iterable[Span]) -> Iterator[tuple[Span, Span]]:
+def _overlaps(
+    gold: Iterable[LabelledSpan], predicted: Iterable[LabelledSpan]
+) -> Iterator[tuple[LabelledSpan, LabelledSpan]]:
     """Pair spans that share a character, from left to right."""
     left, right = deque(sorted(gold)), deque(sorted(predicted))
     while left and right:
-        if left[0][1] <= right[0][0]:
+        if left[0].end <= right[0].start:
             left.popleft()
-        elif right[0][1] <= left[0][0]:
+        elif right[0].end <= left[0].start:
             right.popleft()
         else:
             yield left.popleft(), right.popleft()
