@@ -12,7 +12,7 @@ from lexspan.documents import Document, Entity, Record
 from lexspan.errors import LexspanError, Report
 from lexspan.formats import text
 from lexspan.formats.annotations import details, fitting, offsets
-from lexspan.formats.source import Source, agrees
+from lexspan.formats.source import Source
 
 PIECE = r"\d{1,12} +\d{1,12}"
 MENTION = re.compile(
@@ -55,7 +55,7 @@ def _claims(source: Source) -> Iterator[offsets.Claim]:
         if mention := MENTION.fullmatch(line):
             edges, quote = mention["edges"].replace(";", " ").split(), mention["quote"]
             own = attributes[mention["id"]]
-            if quote and agrees(quote, own.get("name")):  # it stands in for a concept that has no name
+            if own.get("name") == quote and own.get("concept") != "-":  # it stood in for the concept's name
                 own.pop("name", None)
             label = labels.get(mention["label"], mention["label"])
             yield offsets.Claim(edges[0], edges[-1], label, quote, place, details.parsed(own), len(edges) > 2)
@@ -147,8 +147,8 @@ def _lines(document: Document, configuration: Configuration) -> Iterator[str]:
         edges = ";".join(f"{start} {end}" for start, end in pieces)
         quote = " ".join(fitting.cell(document.text[start:end]) for start, end in pieces)
         yield f"T{number}\t{configuration.stored(entity.label)} {edges}\t{quote}"
-        name = fitting.cell(own.pop("name", quote))
-        if concept := fitting.cell(own.pop("concept", None)):
+        if "concept" in own or "name" in own:
+            concept, name = fitting.cell(own.pop("concept", "-")), fitting.cell(own.pop("name", quote))
             reference = concept if ":" in concept else NO_DATABASE + concept
             yield f"N{number}\tReference T{number} {reference}\t{name}"
         if note := own.pop(details.NOTE, None):

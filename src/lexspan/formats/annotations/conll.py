@@ -196,7 +196,7 @@ def encode(documents: Iterable[Document], report: Report, scheme: str) -> Iterat
 
 
 def _lines(document: Document, report: Report, scheme: str) -> Iterator[str]:
-    from lexspan.text.words import sentences
+    from lexspan.text.segments import sentences
 
     text = fitting.holdable(document, report, "CoNLL")
     tokens = [(start, end) for start, end in tags.tokenize(document) if not text[start:end].isspace()]
