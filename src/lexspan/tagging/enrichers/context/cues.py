@@ -35,9 +35,9 @@ _WORD_ROLES = {
 }
 _PUNCTUATION = {
     scopes.NOTHING: ['"', "*", "«", "»"],
-    scopes.STOP: [".", ";", "!", "•", "|", "¿", "¡", "。"],
+    scopes.STOP: [".", ";", "!", "+", "•", "|", "¿", "¡", "。"],
     scopes.COMMA: [",", "、"],
-    scopes.AND: ["&", "+"],
+    scopes.AND: ["&"],
     scopes.OR: ["/"],
     scopes.COLON: [":", "?", "=", "—"],
     scopes.OPEN: ["(", "["],
@@ -143,9 +143,13 @@ def _expanded(pattern: str) -> Iterator[str]:
         yield from map("".join, product(*(part.split("|") for part in _CHOICE.split(alternative))))
 
 
+def _with_joiners(text: str) -> str:
+    """The hyphen of "-free" joins it to a word, as an apostrophe does. Beside a space it would be a dash."""
+    return re.sub("^-|-$", "'", text) if "-" in text else text
+
+
 def _phrases(texts: list[str]) -> list[Phrase]:
-    # The hyphen of "-free" joins it to a word, as an apostrophe does. After a space it would be a dash.
-    words = Words(" ".join("'" + text[1:] if text[:1] == "-" else text for text in texts))
+    words = Words(" ".join(map(_with_joiners, texts)))
     keys = keys_of(words).tolist()
     edges = words.starts.searchsorted([0, *accumulate(len(text) + 1 for text in texts)]).tolist()
     return [tuple(keys[first:end]) for first, end in pairwise(edges)]

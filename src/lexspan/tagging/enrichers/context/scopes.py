@@ -71,7 +71,7 @@ _ITEM = re.compile(
     re.VERBOSE,
 )
 _PREPOSITIONS = PREPOSITION + WITH
-_BARE = re.compile(f"[{NOTHING}{FILLER}{OF}{MENTION}{WORD}]{{1,5}}")
+_BARE = re.compile(f"[{NOTHING}{FILLER}]*{WORD}?[{MENTION}{WORD}][{NOTHING}{MENTION}]*")
 _LIGHT = f"{NOTHING}{FILLER}{DOUBT}"
 # What must follow a cue of these kinds. The scope starts where the match ends.
 _OPENINGS = {
@@ -149,6 +149,8 @@ def _heads(roles: str, start: int, end: int) -> list[int]:
         elif role in (NOTHING, FILLER):
             continue
         elif heads:
+            if role == OUTCOME:  # "no pain relief", "did not make the pain worse"
+                return []
             if roles[at : at + 2] != OPEN + MENTION:  # as in "no myocardial infarction (MI)"
                 break
         elif role == WORD:
@@ -173,7 +175,7 @@ def _in_scope(items: list[_Item], kind: Kind) -> list[_Item]:
             count = at + 1
         elif item.joiner == AND or item.is_clause or count > 1:  # a comma after "or" starts something new
             break
-    if count == 1 and items and items[0].heads:
+    if kind is Kind.BEFORE and count == 1 and items and items[0].heads:
         bare = list(takewhile(lambda item: item.joiner == COMMA and item.is_bare, items[1:]))
         if 1 + len(bare) >= _SHORTEST_OPEN_LIST:
             count += len(bare)
