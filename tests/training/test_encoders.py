@@ -115,5 +115,4 @@ def test_weights_that_eight_bits_spoil_are_exported_wider(encoder, notes):
         "network.onnx"
     ]
     assert b"MatMulInteger" not in graph
-    assert b"DequantizeLinear" in graph  # the embeddings are still narrow
     assert b".py" not in graph  # no paths of this machine

@@ -175,8 +175,9 @@ def test_bad_input_gets_one_message_and_leaves_nothing(
     (tmp_path / "absent.txt").write_text("quuxamide\n", encoding="utf-8")
     options = {"--terms": TERMS, "--text": NOTES, "--encoder": encoder, "--out": "model"} | change
     assert main(["train", *(str(word) for pair in options.items() for word in pair)]) == 1
-    (line,) = capsys.readouterr().err.splitlines()
+    *lists_read, line = capsys.readouterr().err.splitlines()
     assert message in line
+    assert len(lists_read) <= 1
     assert sorted(path.name for path in tmp_path.iterdir()) == ["absent.txt", "empty.txt"]
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from lexspan import formats
 from lexspan.cli import options, term_options
 from lexspan.display import printable
-from lexspan.model.folder import check_target
+from lexspan.model.folder import CARD, SPARE_CARD, check_target
 from lexspan.training.api import train
 from lexspan.training.data.sources import Named
 from lexspan.training.recipes import RECIPES
@@ -26,7 +26,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
         )
     parser.add_argument("--out", required=True, metavar="MODEL", help="the model folder to write")
     parser.add_argument(
-        "--exclude", action="append", type=Path, metavar="FILE", help="names never to tag (repeatable)"
+        "--exclude", action="append", default=[], metavar="FILE", help="names never to tag (repeatable)"
     )
     parser.add_argument("--decisions", metavar="FILE", help="the answers that `lexspan review` saved")
     parser.add_argument(
@@ -74,13 +74,15 @@ def run(args: argparse.Namespace) -> int:
             formats.read(paths, annotations=annotations, report=problems, **options.reading(args)), paths
         )
 
+    terms, excluded = term_options.lists(args, problems)
+    phrases = [args.phrases] if args.phrases else []
     tagger = train(
-        Named(term_options.terms(args, problems), args.terms) if args.terms else None,
+        Named(terms, args.terms) if args.terms else None,
         read(args.text, annotations=False),
         read(args.annotations, annotations=True),
-        exclude=args.exclude,
+        exclude=Named(excluded, args.exclude or args.terms) if excluded or args.exclude else None,
         decisions=args.decisions,
-        phrases=args.phrases,
+        phrases=Named(term_options.names(phrases, args, problems), phrases) if phrases else None,
         encoder=args.encoder,
         language=args.language,
         device=args.device,
@@ -92,5 +94,7 @@ def run(args: argparse.Namespace) -> int:
     print(printable(tagger.summary), file=sys.stderr)
     if problems.count:
         print(f"Left out: {problems.count:,} records or annotations, each reported above.", file=sys.stderr)
+    if Path(args.out, SPARE_CARD).exists():
+        print(f"The folder's {CARD} is kept as it was. The new model card is {SPARE_CARD}.", file=sys.stderr)
     print(f"Saved the model in {args.out}", file=sys.stderr)
     return 0

@@ -11,7 +11,7 @@ from lexspan.errors import Report
 from lexspan.model.folder import pack_terms
 from lexspan.tagging.matcher import Matcher
 from lexspan.terms.decisions import Decisions, Lessons
-from lexspan.terms.lists import read_terms
+from lexspan.terms.lists import read_lists, read_terms
 from lexspan.terms.term import Term
 from lexspan.training.data.language import Language, detect_language, named_language
 from lexspan.training.data.sample import sample
@@ -46,16 +46,9 @@ def read_inputs(
 ) -> Inputs:
     """`given` holds those of `train`'s inputs that are not None. Without a `language`, it is detected."""
     named = None if language is None else named_language(language)
-
-    def read_list(role: str, labelled: bool) -> list[Term]:
-        if role not in given:
-            return []
-        return read_terms(
-            given[role], labelled=labelled, language=named.code if named else None, report=report
-        )
-
-    listed, excluded = read_list("terms", labelled=True), read_list("exclude", labelled=False)
-    phrases = read_list("phrases", labelled=False)
+    code = named.code if named else None
+    listed, excluded = read_lists(given.get("terms"), given.get("exclude"), language=code, report=report)
+    phrases = read_terms(given.get("phrases", []), labelled=False, language=code, report=report)
     decisions = Decisions.read(given["decisions"]) if "decisions" in given else None
 
     def taught(code: str) -> tuple[Lessons, Matcher]:
@@ -68,7 +61,7 @@ def read_inputs(
     annotated_texts = dict.fromkeys(document.text for document in annotated)
     texts = (document.text for document in documents(given.get("texts", ()), annotated=False, report=report))
     # The language is detected on the sample. Until then, English inflection will do to find the rare terms.
-    lessons, matcher = taught(named.code if named else "en")
+    lessons, matcher = taught(code or "en")
     digest = TextDigest()
     unlabelled = (text for text in digest.passing(texts) if text not in annotated_texts)
     raw, characters = sample(unlabelled, matcher, most_words, rng)

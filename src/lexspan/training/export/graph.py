@@ -1,12 +1,14 @@
-"""Writing small ONNX graphs by hand."""
+"""Writing small ONNX graphs by hand, and narrowing weights to 8 bits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+import torch
 from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 from torch import Tensor
 
+TABLE_ROWS = 8192  # handled at once: a copy of a multilingual encoder's embeddings is most of a gigabyte
 _LEVELS = 63  # weights have seven bits, which keeps processors without VNNI from overflowing
 _RUNTIME = "com.microsoft"  # the domain of ONNX Runtime's own operators
 
@@ -15,6 +17,15 @@ def quantised(weight: Tensor) -> tuple[Tensor, Tensor]:
     """A linear layer's weight, (outputs, inputs) -> its levels (inputs, outputs), and each output's scale."""
     scales = weight.abs().amax(dim=1).clamp(min=1e-6) / _LEVELS
     return (weight.T / scales).round(), scales
+
+
+def narrow_rows(parts: Iterable[Tensor]) -> tuple[Tensor, Tensor]:
+    """A table, given in parts, as 8-bit levels and each row's scale."""
+    levels, scales = [], []
+    for part in parts:
+        scales.append(part.abs().amax(dim=1).clamp(min=1e-6) / 127)
+        levels.append((part / scales[-1][:, None]).round().to(torch.int8))
+    return torch.cat(levels), torch.cat(scales)
 
 
 class Graph:

@@ -8,14 +8,13 @@ from torch import Tensor, nn
 
 from lexspan.model.folder import Model
 from lexspan.training.export.files import disagreement, packed, relative_error
-from lexspan.training.export.graph import Graph, quantised
+from lexspan.training.export.graph import TABLE_ROWS, Graph, narrow_rows, quantised
 from lexspan.training.networks.head import SpanModel
 from lexspan.training.networks.student import Student, WordVectors
 
 _TOLERANCE = 0.1
 _SAMPLED_PASSAGES = 200  # on which the 8-bit scales are chosen
 _CLIPPED = 1e-5  # the share of a layer's inputs that may lie past each end of its 8-bit range
-_TABLE_ROWS = 8192  # projected at once: a copy of a multilingual encoder's embeddings is most of a gigabyte
 
 
 @torch.no_grad()
@@ -31,11 +30,10 @@ def export_student(model: SpanModel, student: Student) -> Model:
 
 
 def _tables(student: Student) -> dict[str, np.ndarray]:
-    parts = student.embeddings.split(_TABLE_ROWS)
-    pieces = torch.cat([student.project((part - student.centre) / student.scale) for part in parts])
-    scales = pieces.abs().amax(dim=1).clamp(min=1e-6) / 127
+    parts = student.embeddings.split(TABLE_ROWS)
+    pieces, scales = narrow_rows(student.project((part - student.centre) / student.scale) for part in parts)
     tables = {
-        "pieces": (pieces / scales[:, None]).round().to(torch.int8),
+        "pieces": pieces,
         "piece_scales": scales,
         "grams": (student.grams.weight * student.shape.gram_gain).half(),
     }

@@ -12,16 +12,17 @@ import onnx
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from torch import Tensor, nn
+from torch.nn import functional
 
 from lexspan.errors import LexspanError
 from lexspan.model.folder import Model
 from lexspan.text.words import Ints
 from lexspan.training.data.corpus import Corpus, ranges
 from lexspan.training.export.files import disagreement, packed, relative_error
+from lexspan.training.export.graph import TABLE_ROWS, narrow_rows
 from lexspan.training.networks.encoder import Batch, Encoder, Reader, Tuned
 
 _TOLERANCE = 0.25
-_INT8_OPERATORS = (["MatMul", "Gather"], ["Gather"])  # tried in turn: all weights, then only the embeddings
 _BERT_TYPES = {"bert", "roberta", "xlm-roberta"}  # one architecture, which is known to export
 _TRIED_LAYERS = 3  # some encoders alternate kinds of layer
 
@@ -46,12 +47,40 @@ def export_transformer(
     network = {"body": "transformer", "head": head, "passage": list(reader.limits)}
     with tempfile.TemporaryDirectory() as scratch:
         whole = Path(scratch, "whole.onnx")
-        _write_graph(model.eval(), reader, whole)
+        with _narrow_embeddings(model):
+            _write_graph(model.eval(), reader, whole)
         for graph in _narrowest_first(whole):
             exported = packed(network, reader.pieces, weights, {"network.onnx": graph})
             if relative_error(exported, model, reader.corpus, batches) <= _TOLERANCE:
                 return exported
     raise disagreement()
+
+
+class _Int8Embedding(nn.Module):
+    """A table of word pieces with 8-bit rows."""
+
+    def __init__(self, table: Tensor) -> None:
+        super().__init__()
+        levels, scales = narrow_rows(table.detach().split(TABLE_ROWS))
+        self.levels, self.scales = nn.Buffer(levels), nn.Buffer(scales[:, None])
+
+    def forward(self, pieces: Tensor) -> Tensor:
+        return functional.embedding(pieces, self.levels).float() * functional.embedding(pieces, self.scales)
+
+
+@contextmanager
+def _narrow_embeddings(model: nn.Module) -> Iterator[None]:
+    """The exporter and the quantiser each copy the weights, of which a multilingual table is the most."""
+    encoders = [module.model for module in model.modules() if isinstance(module, Encoder)]
+    wide = encoders[0].get_input_embeddings()  # a model's encoders share it
+    narrow = _Int8Embedding(wide.weight) if type(wide) is nn.Embedding else wide
+    for encoder in encoders:
+        encoder.set_input_embeddings(narrow)
+    try:
+        yield
+    finally:
+        for encoder in encoders:
+            encoder.set_input_embeddings(wide)
 
 
 class _OnePassage(nn.Module):
@@ -90,7 +119,8 @@ def _write_graph(model: nn.Module, reader: Reader, path: Path) -> None:
             "Choose another --encoder, or the default recipe."
         ) from error
     assert program is not None
-    proto = program.model_proto
+    program.save(path, external_data=True)  # apart from the graph, the weights are copied less often
+    proto = onnx.load(path, load_external_data=False)
     del proto.graph.value_info[:]  # the quantiser infers shapes anew, and trips over these
     for node in proto.graph.node:
         del node.metadata_props[:]  # stack traces, with the paths of the user's machine
@@ -99,13 +129,12 @@ def _write_graph(model: nn.Module, reader: Reader, path: Path) -> None:
 
 def _narrowest_first(whole: Path) -> Iterator[bytes]:
     narrow = whole.with_name("narrow.onnx")
-    for operators in _INT8_OPERATORS:
-        with _quiet():  # seven bits keep processors without VNNI from overflowing
-            quantize_dynamic(
-                whole, narrow, operators, per_channel=True, reduce_range=True, weight_type=QuantType.QInt8
-            )
-        yield narrow.read_bytes()
-    yield whole.read_bytes()
+    with _quiet():  # seven bits keep processors without VNNI from overflowing
+        quantize_dynamic(
+            whole, narrow, ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8
+        )
+    yield narrow.read_bytes()
+    yield onnx.load(whole).SerializeToString()
 
 
 @contextmanager
