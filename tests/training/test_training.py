@@ -119,7 +119,7 @@ def test_one_long_annotated_document_is_enough(encoder):
     [
         ({"texts": [str(NOTES), "mistyped.txt"]}, "these name files"),
         ({"texts": [NOTES, Path("mistyped.txt")]}, "mistyped.txt: no such file"),
-        ({"language": "English"}, "two-letter"),
+        ({"language": "English"}, "ISO 639-1"),
         ({"texts": {"a": "text"}}, "would give its keys"),
         ({"texts": ["fine", None]}, "Text 2 is None"),
         ({"terms": [("fever\ud800", "X")]}, "half a character"),
@@ -177,7 +177,7 @@ def test_bad_input_gets_one_message_and_leaves_nothing(
     assert main(["train", *(str(word) for pair in options.items() for word in pair)]) == 1
     *lists_read, line = capsys.readouterr().err.splitlines()
     assert message in line
-    assert len(lists_read) <= 1
+    assert all(re.search(r": \d+ terms?", one) for one in lists_read)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["absent.txt", "empty.txt"]
 
 

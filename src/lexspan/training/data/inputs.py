@@ -13,7 +13,8 @@ from lexspan.tagging.matcher import Matcher
 from lexspan.terms.decisions import Decisions, Lessons
 from lexspan.terms.lists import read_lists, read_terms
 from lexspan.terms.term import Term
-from lexspan.training.data.language import Language, detect_language, named_language
+from lexspan.text.language import language_code
+from lexspan.training.data.language import Language, detect_language
 from lexspan.training.data.sample import sample
 from lexspan.training.data.sources import TextDigest, documents, file_names, fingerprint
 
@@ -45,8 +46,7 @@ def read_inputs(
     report: Report,
 ) -> Inputs:
     """`given` holds those of `train`'s inputs that are not None. Without a `language`, it is detected."""
-    named = None if language is None else named_language(language)
-    code = named.code if named else None
+    code = None if language is None else language_code(language)
     listed, excluded = read_lists(given.get("terms"), given.get("exclude"), language=code, report=report)
     phrases = read_terms(given.get("phrases", []), labelled=False, language=code, report=report)
     decisions = Decisions.read(given["decisions"]) if "decisions" in given else None
@@ -65,7 +65,7 @@ def read_inputs(
     digest = TextDigest()
     unlabelled = (text for text in digest.passing(texts) if text not in annotated_texts)
     raw, characters = sample(unlabelled, matcher, most_words, rng)
-    found = named or detect_language([*annotated_texts, *raw])
+    found = Language(code) if code else detect_language([*annotated_texts, *raw])
     if found.code != matcher.language:
         lessons, matcher = taught(found.code)
     packed_terms = pack_terms(lessons.terms, lessons.excluded)

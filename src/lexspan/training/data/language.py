@@ -1,11 +1,10 @@
 """The text's language, and the encoder that suits it."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from lexspan.errors import LexspanError, require
+from lexspan.errors import require
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -22,12 +21,6 @@ class Language(NamedTuple):
     """ISO 639-1."""
     share: float = 1.0
     """How much of the text is in it."""
-
-
-def named_language(code: str) -> Language:
-    if not re.fullmatch("[A-Za-z]{2}", code):
-        raise LexspanError(f'The language is "{code}". Give a two-letter ISO 639-1 code, such as en or es.')
-    return Language(code.lower())
 
 
 def detect_language(texts: Sequence[str]) -> Language:
