@@ -44,12 +44,13 @@ def mark(text: str, entities: Iterable[Entity]) -> str:
     """The text as escaped HTML, with each mention as `<mark>aspirin<small>Drug</small></mark>`.
 
     Each `mark` sets the CSS variable `--hue` by its label. `STYLE` draws them inside `class="lexspan"`.
+    A mark has a direction of its own, so that its label stays beside it in right-to-left text.
     """
     parts = []
     for piece, entity, opens in _pieces(text, entities):
         parts.append(escape(piece))
         if entity and opens:
-            parts.append(f'<mark style="--hue:{_colour(entity.label)[1]}">')
+            parts.append(f'<mark dir="auto" style="--hue:{_colour(entity.label)[1]}">')
         elif entity:
             parts.append(f"<small>{escape(entity.label)}</small></mark>")
     return "".join(parts)
@@ -96,7 +97,8 @@ class Highlighted:
         # The ignore classes keep a notebook from reading text between dollar signs as mathematics.
         return (
             f'<style>{STYLE}</style><div class="lexspan tex2jax_ignore mathjax_ignore" dir="auto" '
-            f'style="white-space:pre-wrap;line-height:2">{mark(self.text, self.entities)}</div>'
+            f'style="white-space:pre-wrap;unicode-bidi:plaintext;line-height:2">'
+            f"{mark(self.text, self.entities)}</div>"
         )
 
 

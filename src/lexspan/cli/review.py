@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -53,5 +54,6 @@ def run(args: argparse.Namespace) -> int:
     if session.share < 0.99:
         print(f"The questions come from a random sample of {session.share:.2%} of the text.", file=sys.stderr)
     print(f"Answers are saved in {decisions}", file=sys.stderr)
-    serve(create_app(session), "127.0.0.1", args.port, lambda url: print(f"Open {url}", file=sys.stderr))
+    with closing(session):
+        serve(create_app(session), "127.0.0.1", args.port, lambda url: print(f"Open {url}", file=sys.stderr))
     return 0

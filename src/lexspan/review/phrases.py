@@ -3,15 +3,16 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import NamedTuple
 
 from lexspan.display import context
 from lexspan.documents import Entity
 from lexspan.tagging.tagger import Tagger
-from lexspan.terms import decisions
+from lexspan.text.names import name_key
 
-key = lru_cache(maxsize=2**17)(decisions.key)
+TAGGED_VOTES = 10  # for a phrase's label, against one vote from a sighting that was only put forward
+DOUBTFUL_SIGHTING = 0.5  # one sure sighting can be luck, so a score starts as if this much more had failed
+EXAMPLE_WIDTH = 50  # characters on each side
 
 
 class Sighting(NamedTuple):
@@ -41,7 +42,7 @@ class Phrase:
         self.chances += sighting.chance
         self.listed |= sighting.listed
         self.names[sighting.name] += 1
-        self.labels[sighting.label] += bool(sighting.chance) + 10 * sighting.tagged
+        self.labels[sighting.label] += TAGGED_VOTES if sighting.tagged else int(sighting.chance > 0)
 
     @property
     def name(self) -> str:
@@ -56,26 +57,32 @@ class Phrase:
         return self.chances / self.count
 
 
-def observe(
-    tagger: Tagger, texts: Iterable[str]
-) -> Iterator[tuple[str, list[Entity], dict[tuple[int, int], Sighting | None]]]:
-    """Each text, its entities, and its sightings by span. None marks a span that is spoken for."""
-    labels = tagger.decoder.labels
+class Observation(NamedTuple):
+    text: str
+    entities: list[Entity]
+    """As `tag` gives them."""
+    sightings: dict[tuple[int, int], Sighting | None]
+    """By span. None stands for a span of which nothing is to be asked: an exclusion or an abbreviation."""
+
+
+def observe(tagger: Tagger, texts: Iterable[str]) -> Iterator[Observation]:
     for draft in tagger.drafts(texts):
-        text, entities, hits, proposals = draft.text, draft.entities, draft.hits, draft.proposals
-        seen: dict[tuple[int, int], Sighting | None] = {
-            (start, end): Sighting(text[start:end], labels[row.index(max(row))], min(sum(row), 1.0))
-            for start, end, row in proposals
-        }
-        for start, end, terms in hits:
-            chance = own.chance if (own := seen.get((start, end))) else 0.0
-            seen[start, end] = Sighting(terms[0].text, terms[0].label, chance, True) if terms else None
-        for entity in entities:
-            own = seen.get(span := (entity.start, entity.end))
+        sightings: dict[tuple[int, int], Sighting | None] = {}
+        for start, end, chances in draft.proposals:
+            likeliest = tagger.decoder.labels[chances.index(max(chances))]
+            sightings[start, end] = Sighting(draft.text[start:end], likeliest, min(sum(chances), 1.0))
+        for hit in draft.hits:
+            span = hit.start, hit.end
+            chance = proposed.chance if (proposed := sightings.get(span)) else 0.0
+            sightings[span] = (
+                None if hit.excluded else Sighting(hit.terms[0].text, hit.terms[0].label, chance, listed=True)
+            )
+        for entity in draft.entities:
+            own = sightings.get(span := (entity.start, entity.end))
             # An abbreviation means what its document says, so no answer about it holds elsewhere.
             general = entity.source != "abbreviation"
-            seen[span] = own._replace(label=entity.label, tagged=True) if own and general else None
-        yield text, entities, seen
+            sightings[span] = own._replace(label=entity.label, tagged=True) if own and general else None
+        yield Observation(draft.text, draft.entities, sightings)
 
 
 class Suggestion(NamedTuple):
@@ -89,18 +96,20 @@ class Suggestion(NamedTuple):
 def suggest(tagger: Tagger, texts: Iterable[str]) -> list[Suggestion]:
     """The names that the model tags and its list lacks, best first."""
     found = _tally(tagger, texts, lambda sighting: sighting.tagged and not sighting.listed)
-    # One sure sighting can be luck, so the score starts as if one more had been doubtful.
-    rows = [_row(phrase, phrase.chances / (phrase.count + 0.5), example) for phrase, example in found]
+    rows = [
+        _row(phrase, phrase.chances / (phrase.count + DOUBTFUL_SIGHTING), example)
+        for phrase, example in found
+    ]
     return sorted(rows, key=lambda row: -row.score)
 
 
 def doubtful(tagger: Tagger, texts: Iterable[str]) -> list[Suggestion]:
     """The listed terms that training distrusted or that the network would not tag, most frequent first."""
-    doubted = set(map(key, tagger.decoder.doubted))
+    doubted = {name_key(name, tagger.language) for name in tagger.decoder.doubted}
     rows = [
         _row(phrase, phrase.belief, example)
         for phrase, example in _tally(tagger, texts, lambda sighting: sighting.listed)
-        if key(phrase.name) in doubted or phrase.belief < tagger.decoder.threshold
+        if name_key(phrase.name, tagger.language) in doubted or phrase.belief < tagger.decoder.threshold
     ]
     return sorted(rows, key=lambda row: (row.score - 1) * row.count)
 
@@ -110,13 +119,16 @@ def _tally(
 ) -> Iterable[tuple[Phrase, str]]:
     """Phrases with an example each. Memory follows the number of names, not the texts."""
     found: dict[str, tuple[Phrase, str]] = {}
-    for text, entities, seen in observe(tagger, texts):
+    for text, entities, sightings in observe(tagger, texts):
         covered = coverage(text, entities)
-        for (start, end), sighting in seen.items():
-            if sighting and wanted(sighting) and (sighting.tagged or not any(covered[start:end])):
-                if (name := key(sighting.name)) not in found:
-                    found[name] = Phrase(), context(text, [Entity(start, end, "")], 50)[0].strip()
-                found[name][0].add(sighting)
+        for (start, end), sighting in sightings.items():
+            if not (sighting and wanted(sighting)) or (not sighting.tagged and any(covered[start:end])):
+                continue
+            if (name := name_key(sighting.name, tagger.language)) not in found:
+                example, _ = context(text, [Entity(start, end, "")], EXAMPLE_WIDTH)
+                found[name] = Phrase(), example.strip()
+            phrase, _ = found[name]
+            phrase.add(sighting)
     return found.values()
 
 

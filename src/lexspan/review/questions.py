@@ -4,27 +4,21 @@ A yes gains the uses that the model misses, and a no gains those that it tags. S
 first times the chance of a yes, plus the second times the chance of a no. Each answer refines the chances.
 """
 
-import re
-from bisect import bisect_left, bisect_right
-from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from lexspan.documents import Entity
-from lexspan.model import features as inputs
-from lexspan.model.networks import Student
-from lexspan.review.phrases import Phrase, Sighting, coverage, key, observe
-from lexspan.tagging.decoding import FLOOR
+from lexspan.model.spans import FLOOR
+from lexspan.review.candidates import CONTEXTS, Candidate, Survey, Use
+from lexspan.review.likeness import Likeness
+from lexspan.tagging.matcher import Matcher
 from lexspan.tagging.tagger import Tagger
-from lexspan.terms.answers import is_text
+from lexspan.terms.answers import ON_USES, Answer, Record, answers
 from lexspan.terms.term import Term
-from lexspan.text.words import words
+from lexspan.text.names import name_key
+from lexspan.training.regression import logistic, sigmoid
 
-CONTEXTS = 5
-MOST_CANDIDATES = 10_000
 # Each feature's weight in the log odds of a yes before any answer, and how far answers may move it.
 PRIOR, FREEDOM = np.array(
     [
@@ -36,184 +30,144 @@ PRIOR, FREEDOM = np.array(
         (-1.5, 0.3),  # how common it is, if the network sees nothing in it: "the"
     ]
 ).T
+BELIEF_RANGE = (0.002, 0.99)  # the network is never taken to be surer than this
+LEAST_LIKENESS = 0.02
 COMMON = 0.003  # the share of the text's uses above which a word counts as common
-RIDGE = 10.0
-ANSWER_WEIGHT = 5.0
+CLOSED = -1.0  # the worth of a question that is not to be asked
 
 
-class Use(NamedTuple):
-    document: int
-    start: int
-    end: int
-    tagged: bool
-
-
-@dataclass
-class Question(Phrase):
-    """A phrase, with its uses outside longer mentions."""
-
-    uses: list[Use] = field(default_factory=list)
-    inside: list[str] = field(default_factory=list)
-    before: list[str] = field(default_factory=list)
-    after: list[str] = field(default_factory=list)
-
-    def contexts(self) -> list[Use]:
-        """A few uses from all over the text, and from different documents if there are enough."""
-        uses = list({use.document: use for use in self.uses}.values())
-        uses = uses if len(uses) >= CONTEXTS else self.uses
-        shown = min(CONTEXTS, len(uses))
-        return [uses[at * len(uses) // shown] for at in range(shown)]
-
-    def stake(self, tagged: bool) -> float:
-        """How often new text will use it so. Repeats in one document, and a lone use, promise little."""
-        counts = Counter(use.document for use in self.uses if use.tagged == tagged)
-        return max(sum(count**0.5 for count in counts.values()) - 0.7, 0.0)
+class Question(NamedTuple):
+    candidate: Candidate
+    label: str
+    """The likeliest."""
+    use: Use | None = None
+    """The one use that is asked about, after "It depends"."""
+    judged: int = 0
+    """How many of its uses were judged before this one."""
 
 
 class Questions:
     """Everything that could be asked about some texts."""
 
     def __init__(self, tagger: Tagger, texts: list[str]) -> None:
-        self.texts = texts
-        self.entities: list[list[Entity]] = []
-        found: dict[str, Question] = {}
-        for text, entities, seen in observe(tagger, texts):
-            _gather(found, len(self.entities), text, entities, seen)
-            self.entities.append(entities)
-        worthy = [q for q in found.values() if (q.chances or q.listed or q.count > 2) and is_text(q.name)]
-        self.all = sorted(worthy, key=lambda question: -question.count - question.chances)[:MOST_CANDIDATES]
-        self._rows = {key(question.name): row for row, question in enumerate(self.all)}
-        self._labels = tagger.labels
-        self._missed, self._tagged = (
-            np.array([q.stake(tagged) for q in self.all]) for tagged in (False, True)
-        )
-        self._vectors = _vectors(tagger, self.all) if self.all else np.zeros((0, 1))
-        doubted = set(map(key, tagger.decoder.doubted))
-        self._trusted = np.array([q.listed and key(q.name) not in doubted for q in self.all], bool)
-        self._beliefs = np.array([question.belief for question in self.all])
-        self._own = np.array([[q.label == label for label in self._labels] for q in self.all]).reshape(
-            -1, len(self._labels)
-        )
-        shares = np.array([q.count for q in self.all]) / sum(q.count for q in found.values())
-        self._fixed: list[np.ndarray] = [
-            self._trusted,
-            np.array([len(question.inside) > 1 for question in self.all]),
-            np.log1p((shares / COMMON) ** 2) * (self._beliefs < FLOOR) * ~self._trusted,
-        ]
+        survey = Survey(tagger, texts)
+        self.texts, self.entities, self.candidates = texts, survey.entities, survey.candidates
+        self._language, self._labels = tagger.language, tagger.labels
+        self._keys = [name_key(candidate.name, self._language) for candidate in self.candidates]
+        self._rows = {name: row for row, name in enumerate(self._keys)}
+        self._after_article = [candidate.after_article(self._language) for candidate in self.candidates]
+        self._missed = np.array([candidate.stake(tagged=False) for candidate in self.candidates])
+        self._tagged = np.array([candidate.stake(tagged=True) for candidate in self.candidates])
+        if self.candidates:
+            self._describe(tagger, survey.uses)
 
-    def best(self, answers: Mapping[str, Term | None]) -> tuple[Question, str] | None:
-        """The best open question, if any is left, with its likeliest label."""
-        answered = {self._rows[name]: term for name, term in answers.items() if name in self._rows}
-        if len(answered) == len(self.all):
+    def _describe(self, tagger: Tagger, all_uses: int) -> None:
+        """Work out the features that no answer changes."""
+        doubted = {name_key(name, self._language) for name in tagger.decoder.doubted}
+        listed = np.array([candidate.listed for candidate in self.candidates])
+        trusted = listed & [name not in doubted for name in self._keys]
+        beliefs = np.array([candidate.belief for candidate in self.candidates])
+        several_words = np.array([len(candidate.company.inside) > 1 for candidate in self.candidates])
+        shares = np.array([candidate.count for candidate in self.candidates]) / all_uses
+        commonness = np.log1p((shares / COMMON) ** 2) * (beliefs < FLOOR) * ~trusted
+        unsure = beliefs.clip(*BELIEF_RANGE)
+        self._log_odds = np.log(unsure / (1 - unsure))
+        self._traits = np.column_stack([trusted, several_words, commonness])
+        own_labels = np.array([self._one_hot(candidate.label) for candidate in self.candidates])
+        opinions = own_labels * np.maximum(beliefs, trusted)[:, None]
+        self._likeness = Likeness(tagger, [candidate.company for candidate in self.candidates], opinions)
+
+    def _one_hot(self, label: str) -> list[bool]:
+        return [label == other for other in self._labels]
+
+    def next(self, records: list[Record], ranks: np.ndarray | None = None) -> Question | None:
+        """What to ask after these lines of a decisions file, if anything is left.
+
+        `ranks`, one for each candidate, takes the place of their worth, to compare another order with this.
+        """
+        if not self.candidates:
             return None
-        known = {row: term.label for row, term in answered.items() if term}
-        likeness = self._likeness(known)
-        chance = _chances(self._features(likeness), {row: bool(label) for row, label in known.items()})
-        gain = chance * self._missed + (1 - chance) * self._tagged
-        gain[list(answered)] = -1
-        left: dict[int, Question] = {}
-        while gain[row := int(gain.argmax())] >= 0:  # a gain can only fall, so only the leaders are narrowed
-            if row in left:
-                return left[row], left[row].label or self._labels[likeness[row].argmax()]
-            left[row] = rest = self.remainder(self.all[row], answers)
-            gain[row] = (
-                chance[row] * rest.stake(False) + (1 - chance[row]) * rest.stake(True) if rest.uses else -1
-            )
+        named = {name_key(answer.phrase, self._language): answer for answer in answers(records).values()}
+        answered = {self._rows[name]: answer for name, answer in named.items() if name in self._rows}
+        chances, likeness = self._chances(answered)
+        taken = _Taken(self.texts, records, self._language)
+
+        def question(row: int, candidate: Candidate) -> Question:
+            return Question(candidate, candidate.label or self._labels[likeness[row].argmax()])
+
+        for row, answer in answered.items():
+            if answer.verdict == "depends":
+                asked = question(row, taken.remainder(self.candidates[row]))
+                if on_use := self._next_use(asked, records):
+                    return on_use
+        worth = (
+            chances * self._missed + (1 - chances) * self._tagged if ranks is None else ranks.astype(float)
+        )
+        worth[list(answered)] = CLOSED
+        worth[[name in named for name in self._after_article]] = CLOSED
+        narrowed: dict[int, Candidate] = {}
+        # Taking uses away can only lower a worth, so it is done for the leaders alone.
+        while worth[row := int(worth.argmax())] != CLOSED:
+            if row in narrowed:
+                return question(row, narrowed[row])
+            rest = narrowed[row] = taken.remainder(self.candidates[row])
+            if not rest.uses:
+                worth[row] = CLOSED
+            elif ranks is None:
+                worth[row] = chances[row] * rest.stake(False) + (1 - chances[row]) * rest.stake(True)
         return None
 
-    def remainder(self, question: Question, answers: Mapping[str, Term | None]) -> Question:
-        """A question without the uses that lie inside a longer name which the user has accepted."""
-        uses, own = question.uses, key(question.name).lower()
-        for name, term in answers.items():
-            if term and term.label and own.rstrip("s") in name.lower() and own != name.lower():
-                longer = re.compile(r"[-\s]*".join(map(re.escape, term.text.split())), re.IGNORECASE)
-                reach = 2 * len(term.text)
-                uses = [use for use in uses if not _within(longer, reach, self.texts[use.document], use)]
-        return replace(question, uses=uses, count=len(uses))
+    def _next_use(self, question: Question, records: list[Record]) -> Question | None:
+        name = name_key(question.candidate.name, self._language)
+        on_uses = (record for record in records if record["answer"] in ON_USES)
+        own = [r for r in on_uses if name_key(r.get("corrects", r["phrase"]), self._language) == name]
+        left = [
+            use
+            for use in question.candidate.contexts()
+            if not any(_is_about(record, self.texts[use.document], use) for record in own)
+        ]
+        return question._replace(use=left[0], judged=len(own)) if left and len(own) < CONTEXTS else None
 
-    def _features(self, likeness: np.ndarray) -> np.ndarray:
-        """(questions, features), in the order of `PRIOR`."""
-        belief, like = self._beliefs.clip(0.002, 0.99), likeness.sum(axis=1).clip(0, 1) + 0.02
-        return np.column_stack(
-            [np.ones(len(like)), np.log(belief / (1 - belief)), np.log(like), *self._fixed]
-        )
-
-    def _likeness(self, known: dict[int, str]) -> np.ndarray:
-        """(questions, labels): what a ridge regression on all the other phrases makes of each.
-
-        The network has learned its own training text by heart, mistakes too. This second opinion has not.
-        """
-        wanted, weights = (
-            self._own * np.maximum(self._beliefs, self._trusted)[:, None],
-            np.ones((len(self.all), 1)),
-        )
-        for row, label in known.items():
-            wanted[row], weights[row] = [label == other for other in self._labels], ANSWER_WEIGHT
-        vectors, weighted = self._vectors, self._vectors * weights
-        solved = weighted @ np.linalg.inv(vectors.T @ weighted + RIDGE * np.eye(vectors.shape[1]))
-        leverage = (solved * vectors).sum(axis=1, keepdims=True)
-        return (vectors @ (solved.T @ wanted) - leverage * wanted) / (1 - leverage)
+    def _chances(self, answered: dict[int, Answer]) -> tuple[np.ndarray, np.ndarray]:
+        """The chance of a yes (candidates,), and the likeness to each label's names (candidates, labels)."""
+        labels = {row: a.label for row, a in answered.items() if a.verdict in ("accept", "reject")}
+        likeness = self._likeness.given({row: self._one_hot(label) for row, label in labels.items()})
+        log_likeness = np.log(likeness.sum(axis=1).clip(0, 1) + LEAST_LIKENESS)
+        features = np.column_stack([np.ones(len(likeness)), self._log_odds, log_likeness, self._traits])
+        yes = np.array([bool(label) for label in labels.values()], float)
+        weights = logistic(features[list(labels)], yes, PRIOR, FREEDOM**-2)
+        return sigmoid(features @ weights), likeness
 
 
-def _within(pattern: re.Pattern[str], reach: int, text: str, use: Use) -> bool:
-    near = pattern.finditer(text, max(use.start - reach, 0), use.end + reach)
-    return any(found.start() < use.end and found.end() > use.start for found in near)
+class _Taken:
+    """The uses that the answers have settled: the corrected ones, and parts of longer accepted names."""
+
+    def __init__(self, texts: list[str], records: list[Record], language: str) -> None:
+        accepted = [answer for answer in answers(records).values() if answer.verdict == "accept"]
+        self._texts = texts
+        self._corrections = [answer.record for answer in accepted if "wrong_span" in answer.record]
+        self._matcher = Matcher.of([Term(answer.phrase, answer.label) for answer in accepted], [], language)
+        self._reach = 2 * max((len(answer.phrase) for answer in accepted), default=0)
+
+    def remainder(self, candidate: Candidate) -> Candidate:
+        floors = [max(use.start - self._reach, 0) for use in candidate.uses]
+        pairs = list(zip(candidate.uses, floors, strict=True))
+        windows = [self._texts[use.document][floor : use.end + self._reach] for use, floor in pairs]
+        left = []
+        for (use, floor), hits in zip(pairs, self._matcher.hits(windows), strict=True):
+            start, end = use.start - floor, use.end - floor
+            overlapping = (hit for hit in hits if hit.start < end and hit.end > start)
+            outgrown = any(hit.start < start or hit.end > end for hit in overlapping)
+            corrected = any(_is_about(record, self._texts[use.document], use) for record in self._corrections)
+            if not outgrown and not corrected:
+                left.append(use)
+        return replace(candidate, uses=left, count=len(left))
 
 
-def _chances(features: np.ndarray, answers: dict[int, bool]) -> np.ndarray:
-    """The chance of a yes: a logistic regression on the answers, which starts from `PRIOR`."""
-    weights, seen, precision = PRIOR, features[list(answers)], np.diag(FREEDOM**-2)
-    for _ in range(30):  # a bound on the curvature makes each step safe
-        slope = seen.T @ (list(answers.values()) - _sigmoid(seen @ weights)) - precision @ (weights - PRIOR)
-        weights = weights + np.linalg.solve(seen.T @ seen / 4 + precision, slope)
-    return _sigmoid(features @ weights)
-
-
-def _sigmoid(odds: np.ndarray) -> np.ndarray:
-    return (1 + np.tanh(odds / 2)) / 2
-
-
-def _gather(
-    found: dict[str, Question],
-    document: int,
-    text: str,
-    entities: list[Entity],
-    seen: dict[tuple[int, int], Sighting | None],
-) -> None:
-    """Add a text's sightings, and its other words: the network may see nothing in a frequent name."""
-    spans, covered = words(text), coverage(text, entities)
-    strings, starts = [*(text[start:end] for start, end in spans), "."], [start for start, _ in spans]
-    for span, word in zip(spans, strings, strict=False):
-        if word[0].isalpha():
-            seen.setdefault(span, Sighting(word, "", 0.0))
-    for (start, end), sighting in seen.items():
-        if sighting and (sighting.tagged or not all(covered[start:end])):
-            first, stop = bisect_left(starts, start), bisect_right(starts, end - 1)
-            if (question := found.get(name := key(sighting.name))) is None:
-                question = found[name] = Question(inside=strings[first:stop])
-            question.add(sighting)
-            question.uses.append(Use(document, start, end, sighting.tagged))
-            question.before.append(strings[first - 1])
-            question.after.append(strings[stop])
-
-
-def _vectors(tagger: Tagger, questions: list[Question]) -> np.ndarray:
-    """(questions, size): the mean vectors of a phrase's own words, of those before it and of those after."""
-    sides = [[getattr(question, side) for question in questions] for side in ("inside", "before", "after")]
-    rows = {word: at for at, word in enumerate({word: 0 for side in sides for some in side for word in some})}
-    table = _word_vectors(tagger, list(map(inputs.plain, rows)))
-    parts = [np.ones((len(questions), 1))]
-    for side in sides:
-        means = np.array([table[[rows[word] for word in some]].mean(axis=0) for some in side])
-        means -= means.mean(axis=0)
-        parts.append(means / (np.linalg.norm(means, axis=1, keepdims=True) + 1e-9))
-    return np.hstack(parts)
-
-
-def _word_vectors(tagger: Tagger, plain: list[str]) -> np.ndarray:
-    """The student's. Other networks have none, so there words are alike by their letters."""
-    if isinstance(tagger.network, Student):
-        return tagger.network.word_vectors(plain)
-    buckets, counts = inputs.ngrams(plain)
-    table = np.random.default_rng(0).standard_normal((inputs.NGRAM_BUCKETS, 96), np.float32)
-    return np.add.reduceat(table[buckets], np.cumsum(counts) - counts) / np.sqrt(counts)[:, None]
+def _is_about(record: Record, text: str, use: Use) -> bool:
+    """Whether a line that quotes a sentence was the answer on a use."""
+    start, end = record.get("wrong_span") or record["span"]
+    opening = use.start - start
+    return (
+        opening >= 0 and end - start == use.end - use.start and text.startswith(record["sentence"], opening)
+    )

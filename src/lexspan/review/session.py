@@ -1,29 +1,29 @@
 """One review of one model: what the page shows, and what its buttons do."""
 
 import threading
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
-import numpy as np
 from filelock import FileLock
 
-from lexspan.display import context
-from lexspan.documents import Entity
 from lexspan.errors import LexspanError
-from lexspan.review.phrases import key
-from lexspan.review.quality import Samples
-from lexspan.review.questions import Questions
-from lexspan.review.retraining import Retraining
-from lexspan.tagging.tagger import Tagger, load
-from lexspan.terms.decisions import Decisions, Record, check
-from lexspan.terms.matching.matcher import Matcher
-from lexspan.text.words import words
-from lexspan.training.data.sample import sample
+from lexspan.files import unwritable
+from lexspan.model import folder as model_folder
+from lexspan.review.changes import changes, with_answers
+from lexspan.review.excerpts import narrowed
+from lexspan.review.retraining import Retraining, keep_previous
+from lexspan.review.reviewed import Reviewed
+from lexspan.review.texts import sample_documents
+from lexspan.review.trainer import Trainer
+from lexspan.tagging.tagger import Tagger
+from lexspan.terms.answers import Record, answers, check, heading, implied_rejection
+from lexspan.terms.decisions import Decisions
 
-MOST_WORDS = 500_000
-SHOWN_ANSWERS, SHOWN_CHANGES = 8, 40
+REPLACED = "The model was replaced on disk. The questions and the figures now come from the new one."
+INTERRUPTED = "The last retraining was interrupted, so the model has not learned from it. Retrain again."
+OUR_FAULT = "This is a fault in lexspan. See the terminal."
 
 
 class Session:
@@ -32,148 +32,145 @@ class Session:
     def __init__(self, folder: Path, decisions: Path, retraining: Retraining) -> None:
         self.folder, self.path, self._retraining = folder, decisions, retraining
         self._lock = threading.RLock()
-        self.training: Record = {"state": "idle"}
-        self.tagger = load(folder)
-        with self._editing():  # a file that cannot be read or written is refused before any answer is given
+        self._trainer = Trainer()
+        self._unfinished = folder.with_name(f".{folder.name}.retraining")
+        """This file is there from a retraining's start to its end, so it outlasts a kill."""
+        self._status: Record = {"state": "idle"}
+        """Of retraining. Its state is idle, running, doubtful (it waits for consent) or failed."""
+        if self._unfinished.exists():
+            self._status = {"state": "failed", "message": INTERRUPTED}
+        self._changes: Record | None = None
+        self._notice = INTERRUPTED if self._unfinished.exists() else None
+        model_folder.read(folder)  # a wrong model or file is refused before all the text is read
+        with self._editing():
             pass
-        texts = (document.text for document in retraining.texts.read())
-        self.texts, read = sample(texts, Matcher.of([], []), MOST_WORDS, np.random.default_rng(0))
+        self.texts, self.share = sample_documents(document.text for document in retraining.texts.read())
         if not self.texts:
             raise LexspanError(f"{', '.join(retraining.texts.paths)}: there is no text to review.")
-        self.share = sum(map(len, self.texts)) / read
-        self._adopt(self.tagger)
+        self._reviewed = Reviewed(folder, self.texts)
 
-    def _adopt(self, tagger: Tagger) -> None:
-        questions = Questions(tagger, self.texts)
-        samples = Samples(self.texts, questions.entities)
-        with self._lock:
-            self.tagger, self._questions, self._samples = tagger, questions, samples
+    @property
+    def tagger(self) -> Tagger:
+        return self._reviewed.tagger
+
+    def close(self) -> None:
+        self._trainer.close()
+
+    # Answers
 
     def _read(self) -> Decisions:
-        return Decisions.read(self.path) if self.path.exists() else Decisions()
+        return Decisions.read(self.path) if self.path.exists() else Decisions(id=None)
 
     @contextmanager
     def _editing(self) -> Iterator[list[Record]]:
-        with self._lock, FileLock(self.path.with_name(f".{self.path.name}.lock")):
-            decisions = self._read()
-            yield decisions.records
-            decisions.write(self.path)
+        """A file that gains nothing is not written, so an earlier release can still read it."""
+        try:
+            with self._lock, FileLock(self.path.with_name(f".{self.path.name}.lock")):
+                decisions = self._read()
+                before = decisions.records.copy()
+                yield decisions.records
+                if decisions.records != before or not decisions.id:
+                    decisions.write(self.path)
+        except OSError as error:
+            raise unwritable(self.path, error) from error
 
     def answer(self, record: Record) -> None:
+        record = narrowed(check(record, "The answer"))
         with self._editing() as records:
-            records.append(check(record, "The answer"))
+            # "I am not sure" is no reason to cancel what another window has answered.
+            if record["answer"] != "skip" or heading(record["phrase"]) not in answers(records):
+                records.append(record)
 
     def undo(self, record: Record) -> None:
         """Take back the answer that the page names, which another tab may have followed with more."""
         with self._editing() as records:
-            if record in records:
-                del records[-1 - records[::-1].index(record)]
+            if places := [at for at, other in enumerate(records) if other == record]:
+                del records[places[-1]]
+
+    # What the page shows
 
     def state(self) -> Record:
         with self._lock:
-            decisions, model = self._read(), self.tagger.model
-            answers, note = decisions.answers(), model.manifest["training"].get("decisions", {})
-            given = {name: term.label for name, term in answers.items() if term}
-            learned = note["answers"] if note.get("id", "") == decisions.id else {}
-            on_phrases = [record for record in decisions.records if "phrase" in record]
-            checks = {kind: self._check(decisions.records, kind) for kind in ("precision", "recall")}
-            return checks | {
+            unreadable = self._follow_disk()
+            decisions, reviewed = self._read(), self._reviewed
+            given = [record for record in decisions.records if "phrase" in record]
+            own_labels = [record["label"].strip() for record in given if "label" in record]
+            return {
                 "model": self.folder.name,
+                "version": reviewed.version,
                 "file": str(self.path),
-                "labels": list(dict.fromkeys([*self.tagger.labels, *filter(None, given.values())])),
-                "question": self._question(decisions),
-                "answered": len(on_phrases),
-                "recent": on_phrases[: -SHOWN_ANSWERS - 1 : -1],
-                "unlearned": len({name for name, _ in given.items() ^ learned.items()}),
-                "texts": self._retraining.texts.paths,
-                "obstacle": self._retraining.obstacle(model),
-                "training": self.training,
+                "notice": unreadable or self._notice,
+                "labels": list(dict.fromkeys([*self.tagger.labels, *own_labels])),
+                "answers": [
+                    {"record": record, "rejects": implied_rejection(record)} for record in given[::-1]
+                ],
+                "review": {"item": reviewed.question(given), "last": given[-1] if given else None},
+                "precision": reviewed.check(decisions.records, "precision"),
+                "recall": reviewed.check(decisions.records, "recall"),
+                "retraining": self._retraining_state(decisions),
             }
 
-    def _question(self, decisions: Decisions) -> Record | None:
-        if not (best := self._questions.best(decisions.answers())):
-            return None
-        question, label = best
+    def _retraining_state(self, decisions: Decisions) -> Record:
+        model = self.tagger.model
         return {
-            "phrase": question.name,
-            "label": label,
-            "listed": question.listed,
-            "count": question.count,
-            "tagged": sum(use.tagged for use in question.uses),
-            "contexts": [
-                _view(*context(self.texts[use.document], [Entity(use.start, use.end, label)], 70))
-                for use in question.contexts()
-            ],
+            "status": self._status,
+            "unlearned": decisions.unlearned(model.manifest["training"].get("decisions", {})),
+            "texts": self._retraining.texts.paths,
+            "obstacle": self._retraining.obstacle(model),
+            "changes": self._changes and with_answers(self._changes, decisions.records, self.tagger.language),
         }
 
-    def _check(self, records: list[Record], kind: str) -> Record:
-        samples = self._samples
-        found: Record = samples.measure(records, kind) | {"sample": samples.id}
-        found["last"] = next(
-            (r for r in records[::-1] if (r["answer"], r.get("sample")) == (kind, samples.id)), None
-        )
-        if found["item"] is not None and kind == "precision":
-            document, entity = samples.mentions[found["item"]]
-            found["view"] = _view(*context(self.texts[document], [entity], 160))
-        elif found["item"] is not None:
-            document, start, end = samples.passages[found["item"]]
-            inside = [e for e in self._questions.entities[document] if start <= e.start < end]
-            shifted = [Entity(e.start - start, e.end - start, e.label) for e in inside]
-            found["view"] = _view(self.texts[document][start:end], shifted)
-        return found
+    def _follow_disk(self) -> str | None:
+        """Take up a model that something else has saved in the folder. If that cannot be done, say why."""
+        if self._status["state"] == "running" or self._reviewed.is_in(self.folder):
+            return None
+        try:
+            self._reviewed = Reviewed(self.folder, self.texts)
+        except LexspanError as error:
+            return f"The page goes on with the model that it has. {error}"
+        self._notice, self._changes, self._status = REPLACED, None, {"state": "idle"}
+        return None
 
-    def retrain(self) -> None:
-        """Start retraining, unless it is under way. `training` follows it."""
+    # Retraining
+
+    def retrain(self, despite: str | None = None) -> None:
+        """Start retraining, unless it is under way. `despite` is the doubt that the user has overruled."""
         with self._lock:
-            earlier = load(self.folder)  # `lexspan train` may have replaced it since the start
-            if obstacle := self._retraining.obstacle(earlier.model):
+            self._follow_disk()
+            if obstacle := self._retraining.obstacle(self.tagger.model):
                 raise LexspanError(obstacle)
-            if self.training["state"] != "running":
+            if self._status["state"] != "running":
                 self._progress("Starting", 0.0)
-                threading.Thread(target=self._retrain, args=[earlier], daemon=True).start()
+                self._notice = None
+                threading.Thread(target=self._follow_through, args=[despite], daemon=True).start()
 
     def _progress(self, stage: str, done: float) -> None:
-        self.training = {"state": "running", "stage": stage, "done": done}
+        self._status = {"state": "running", "stage": stage, "done": done}
 
-    def _retrain(self, earlier: Tagger) -> None:
-        outcome: Record = {"state": "failed", "error": "This is a fault in lexspan. See the terminal."}
+    def _follow_through(self, despite: str | None) -> None:
+        outcome: Record = {"state": "failed", "message": OUR_FAULT}
         try:
-            tagger = Tagger(self._retraining.run(earlier.model, self.path, self._progress))
-            self._progress("Comparing the two models", 1.0)
-            earlier.save(f"{self.folder}.previous")
-            with self._lock:  # the decisions may lie in the folder, which saving copies
-                tagger.save(self.folder)
-            before = self._questions.entities
-            self._adopt(tagger)
-            outcome = {"state": "done", **_changes(before, self._questions.entities)}
-        except LexspanError as error:
-            outcome["error"] = str(error)
+            doubt = self._retraining.doubt(self.tagger.model, self._read())
+            if doubt and doubt != despite:
+                outcome = {"state": "doubtful", "message": doubt}
+            else:
+                self._unfinished.touch()
+                self._replace_model()
+                outcome = {"state": "idle"}
+        except (LexspanError, OSError) as error:
+            outcome["message"] = f"The earlier model is kept. {error}"
         finally:
-            self.training = outcome
+            self._status = outcome
+            self._unfinished.unlink(missing_ok=True)
 
-
-def _view(text: str, entities: list[Entity]) -> Record:
-    """A text as [space, word] pairs and its mentions as ranges of them, so the page counts no characters."""
-    spans = words(text)
-    ends = [0, *(end for _, end in spans)]
-    marks = []
-    for entity in entities:
-        own = [at for at, (start, end) in enumerate(spans) if start < entity.end and end > entity.start]
-        marks.append({"first": own[0], "last": own[-1], "label": entity.label})
-    pairs = [[text[done:start], text[start:end]] for done, (start, end) in zip(ends, spans, strict=False)]
-    return {"words": pairs, "marks": marks}
-
-
-def _changes(before: list[list[Entity]], after: list[list[Entity]]) -> Record:
-    """The mentions that only one of two models tags, counted by name."""
-    old, new = (
-        {(document, e.start, e.end, e.label): e for document, found in enumerate(side) for e in found}
-        for side in (before, after)
-    )
-    changes: Record = {"before": len(old), "after": len(new)}
-    for title, ours, theirs in (("gained", new, old), ("lost", old, new)):
-        only = [entity for place, entity in ours.items() if place not in theirs]
-        counts, names = Counter((key(e.text), e.label) for e in only), {key(e.text): e.text for e in only}
-        top = [[names[name], label, count] for (name, label), count in counts.most_common(SHOWN_CHANGES)]
-        changes[title] = {"mentions": len(only), "names": len(counts), "top": top}
-    return changes
+    def _replace_model(self) -> None:
+        earlier = self._reviewed
+        work = partial(self._retraining.train, earlier.tagger.model, self.path)
+        tagger = Tagger(self._trainer.run(work, self._progress))
+        self._progress("Comparing the two models", 1.0)
+        with self._lock:  # the decisions may lie in the folder, which is copied
+            keep_previous(self.folder)
+            tagger.save(self.folder)
+        later = Reviewed(self.folder, self.texts)
+        with self._lock:
+            self._reviewed, self._changes = later, changes(earlier.entities, later.entities, tagger.language)

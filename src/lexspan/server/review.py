@@ -11,7 +11,7 @@ from lexspan.documents import Entity
 from lexspan.review.session import Session
 from lexspan.server.app import create_app
 
-PAGES = {"": "text/html", "page.css": "text/css", "page.js": "text/javascript", "words.js": "text/javascript"}
+MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
 # The browser itself refuses anything from outside, and any script but ours.
 HEADERS = {"Content-Security-Policy": "default-src 'self'; img-src data:", "Cache-Control": "no-store"}
 
@@ -30,16 +30,9 @@ def create_review_app(session: Session) -> FastAPI:
     """Make the application, for loopback only: it shows the documents to whoever asks."""
     app = create_app(_Newest(session))
 
-    def reply(content: object) -> Response:  # in ASCII, since a document may hold a lone surrogate
-        return Response(json.dumps(content), media_type="application/json", headers=HEADERS)
-
     @app.get("/review/state")
-    def state() -> Response:
-        return reply(session.state())
-
-    @app.get("/review/training")
-    def training() -> Response:
-        return reply(session.training)
+    def state() -> Response:  # in ASCII, since a document may hold a lone surrogate
+        return Response(json.dumps(session.state()), media_type="application/json", headers=HEADERS)
 
     @app.post("/review/answer")
     def answer(record: dict[str, Any]) -> Response:
@@ -52,15 +45,15 @@ def create_review_app(session: Session) -> FastAPI:
         return state()
 
     @app.post("/review/retrain")
-    def retrain(_: dict[str, Any]) -> Response:  # a form on another site cannot send a JSON body
-        session.retrain()
+    def retrain(body: dict[str, Any]) -> Response:  # a form on another site cannot send a JSON body
+        session.retrain(body.get("despite"))
         return state()
 
-    for name, kind in PAGES.items():
-        _add_page(app, name, kind)
+    for file in files("lexspan.review").joinpath("page").iterdir():
+        if kind := MEDIA_TYPES.get(file.name.rpartition(".")[2]):
+            _add_file(app, "/" if file.name == "page.html" else f"/{file.name}", file.read_bytes(), kind)
     return app
 
 
-def _add_page(app: FastAPI, name: str, kind: str) -> None:
-    content = files("lexspan.review").joinpath("page", name or "page.html").read_bytes()
-    app.get(f"/{name}", include_in_schema=False)(lambda: Response(content, media_type=kind, headers=HEADERS))
+def _add_file(app: FastAPI, route: str, content: bytes, kind: str) -> None:
+    app.get(route, include_in_schema=False)(lambda: Response(content, media_type=kind, headers=HEADERS))

@@ -42,6 +42,11 @@ class Answer(NamedTuple):
         """Empty unless the phrase is accepted."""
         return self.record["label"].strip() if self.verdict == "accept" else ""
 
+    @property
+    def meaning(self) -> Record:
+        """The "concept" and the preferred "name" of which the phrase is a synonym. Either may be absent."""
+        return {key: self.record[key] for key in ("concept", "name") if self.label and key in self.record}
+
 
 class JudgedUse(NamedTuple):
     """One span of a sentence. It says nothing of the sentence's other spans."""

@@ -95,14 +95,6 @@ class Decisions:
             note=note,
         )
 
-    def apply(self, terms: list[Term], excluded: list[Term]) -> tuple[list[Term], list[Term], Record]:
-        lessons = self.teach(terms, excluded)
-        return lessons.terms, lessons.excluded, lessons.note
-
-    def answers(self) -> dict[str, Term | None]:
-        found = answers(self.records).items()
-        return {title: None if a.verdict == "skip" else Term(a.phrase, a.label) for title, a in found}
-
     def wrote(self, note: Record) -> bool:
         """Whether a manifest's note is about this file."""
         return bool(self.id) and note.get("id") == self.id
@@ -136,8 +128,8 @@ class Decisions:
         for title, answer in answers(self.records).items():
             if answer.verdict in ("accept", "reject"):
                 gist["answers"][title] = answer.label
-            if answer.verdict == "accept" and "concept" in answer.record:
-                gist["concepts"][title] = answer.record["concept"]
+            if answer.meaning:
+                gist["concepts"][title] = answer.meaning
             if answer.verdict == "depends":
                 gist["uses"][title] = []
         for record in self.records:
@@ -181,9 +173,6 @@ def _accepted_terms(answer: Answer, entries: list[Term]) -> list[Term]:
     ):  # the user's spelling must match too
         own = own + ([term._replace(text=answer.phrase) for term in own] or [Term(answer.phrase, "")])
     terms = [term._replace(label=answer.label) for term in own]
-    if concept := answer.record.get("concept"):
-        return [term._replace(concept=concept, name=answer.record.get("name")) for term in terms]
+    if meaning := answer.meaning:
+        return [term._replace(concept=meaning.get("concept"), name=meaning.get("name")) for term in terms]
     return terms
-
-
-key = heading
