@@ -34,3 +34,11 @@ def test_a_stored_model_tags_as_it_did(folder):
 def test_a_stored_model_can_be_saved_again_with_another_exclusion(folder, tmp_path):
     lexspan.load(folder, exclude=["quuxamide"]).save(tmp_path / "model")
     assert_tags_as_stored(lexspan.load(tmp_path / "model"), folder)
+
+
+def test_a_student_that_has_seen_more_words_than_it_keeps_tags_as_before():
+    folder = Path(__file__).parent / "format-1" / "default"
+    tagger = lexspan.load(folder)
+    assert_tags_as_stored(tagger, folder)
+    tagger(" ".join(f"w{number}" for number in range(70_000)))
+    assert_tags_as_stored(tagger, folder)

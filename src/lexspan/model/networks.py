@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Mapping
-from itertools import chain, count, pairwise, repeat
+from itertools import chain, count, pairwise
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from tokenizers import Tokenizer
 from lexspan.model import features, heads, spans
 from lexspan.model.folder import Model
 from lexspan.model.spans import Proposals
+from lexspan.text.hashing import Hashes, WordTable
 from lexspan.text.segments import opens_paragraph
 from lexspan.text.words import BLOCK, Block, Ints
 
@@ -70,29 +71,27 @@ class Student(Network):
         self._word_graph = session(model.files["words.onnx"])
         self._grams = self.weights["grams"].astype(np.float32)
         self._rows: dict[str, int] = {}
+        self._row_table = WordTable(self._rows_of, 1)  # looks up a block without making its strings
         # Room for one more block. Pages that are never written take no memory.
         self._vectors = np.empty((_CACHED_WORDS + 4 * BLOCK, self._grams.shape[1]), np.float32)
         self._lock = threading.Lock()
 
     def outputs(self, block: Block, gaps: Ints, opens: np.ndarray) -> np.ndarray:
-        words = block.strings()
-        longest = (block.ends - block.starts).max()
-        if longest > features.WORD_CHARACTERS:  # whole, they would not bound the memory
-            words = list(map(features.clipped, words))
         with self._lock:
-            rows = np.fromiter(map(self._rows.get, words, repeat(-1)), np.int64, len(words))
             if len(self._rows) > _CACHED_WORDS:
-                self._rows, rows[:] = {}, -1
-            if unknown := np.flatnonzero(rows < 0).tolist():
-                known, used = self._rows, len(self._rows)
-                new = list(dict.fromkeys(words[at] for at in unknown))
-                self._vectors[used : used + len(new)] = self.word_vectors(list(map(features.plain, new)))
-                known.update(zip(new, count(used), strict=False))
-                rows[unknown] = [known[words[at]] for at in unknown]
-            vectors = self._vectors.take(rows, axis=0)
+                self._rows, self._row_table = {}, WordTable(self._rows_of, 1)
+            vectors = self._vectors.take(self._row_table(block)[:, 0].view(np.int64), axis=0)
         feed = {"vectors": vectors, "gaps": gaps, "windows": features.windows(opens)}
         found: np.ndarray = self.graph.run(None, feed)[0]
         return found
+
+    def _rows_of(self, words: list[str]) -> Hashes:
+        """(words, 1): the row of each word's vector, which is computed if the word is new."""
+        words, used = list(map(features.clipped, words)), len(self._rows)  # whole, they would fill the memory
+        if new := [word for word in dict.fromkeys(words) if word not in self._rows]:
+            self._vectors[used : used + len(new)] = self.word_vectors(list(map(features.plain, new)))
+            self._rows.update(zip(new, count(used), strict=False))
+        return np.array([self._rows[word] for word in words], np.uint64)[:, None]
 
     def word_vectors(self, words: list[str]) -> np.ndarray:
         """(words, size), for plain words."""
