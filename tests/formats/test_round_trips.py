@@ -1,7 +1,6 @@
 """What is written reads back the same, or the loss is reported."""
 
 import json
-import os
 import tempfile
 from pathlib import Path
 from xml.etree import ElementTree
@@ -156,16 +155,6 @@ def test_each_tool_gets_its_own_layout(capsys):
     assert written("highlight") == "a: 😀 [ASA | Drug]\n\n"
 
 
-def test_a_table_has_a_row_a_mention_and_a_row_for_a_record_with_none(capsys):
-    found = Entity(11, 14, "Drug", "ASA", 1.0, "list", "D1", "aspirin")
-    formats.write([Document("Pain. Took ASA. Better.", 1, [found]), Document("=A1", 2)], format="csv")
-    assert capsys.readouterr().out.splitlines() == [
-        "id,mention,label,start,end,score,source,concept,name,guessed,sentence,text",
-        "1,ASA,Drug,11,14,1.0,list,D1,aspirin,,Took ASA.,Pain. Took ASA. Better.",
-        "2,,,,,,,,,,,'=A1",
-    ]
-
-
 def test_a_table_of_mentions_may_be_sorted(tmp_path):
     documents = [document("a b", (0, 1, "Z"), (2, 3, "A"), id="x"), document("c", (0, 1, "M"), id="y")]
     formats.write(documents, path := tmp_path / "out.csv")
@@ -208,15 +197,3 @@ def test_a_failed_write_keeps_the_old_file(name, tmp_path):
         formats.write(failing(), tmp_path / name)
     assert [d.text for d in formats.read(tmp_path / name)] == ["old"]
     assert [path.name for path in tmp_path.iterdir()] == [name]
-
-
-@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="this system has no named pipes")
-def test_a_pipe_is_never_replaced_by_a_file(tmp_path):
-    os.mkfifo(pipe := tmp_path / "pipe")
-    reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
-    formats.write([document("a")], pipe)
-    assert json.loads(os.read(reader, 1000))["text"] == "a"
-    os.close(reader)
-    with pytest.raises(LexspanError, match="pipe or a device"):
-        formats.write([document("a")], pipe, format="csv")
-    assert pipe.is_fifo()

@@ -16,15 +16,24 @@ QUOTED_FROM = re.compile(rb">+From ")
 
 
 def read(source: Source) -> Iterator[Document]:
-    name = mail.name_of(source)
-    for number, data in enumerate(_messages(_lines(source.chunks(), str(source))), 1):
-        place = f"{source}, message {number}"
-        try:
-            if len(data) > decoding.LARGEST_RECORD:
-                raise decoding.too_large(place)
-            yield from mail.documents(data, f"{name}/{number}", place, source)
-        except LexspanError as error:
-            source.report(str(error))
+    for number, data in messages(source):
+        yield from documents(data, number, source)
+
+
+def messages(source: Source) -> Iterator[tuple[int, bytes]]:
+    """Each message's number and its bytes, which a worker can extract apart from the others."""
+    return enumerate(_messages(_lines(source.chunks(), str(source))), 1)
+
+
+def documents(data: bytes, number: int, source: Source) -> Iterator[Document]:
+    """One message's documents. It does not open the mailbox."""
+    place = f"{source}, message {number}"
+    try:
+        if len(data) > decoding.LARGEST_RECORD:
+            raise decoding.too_large(place)
+        yield from mail.documents(data, f"{mail.name_of(source)}/{number}", place, source)
+    except LexspanError as error:
+        source.report(str(error))
 
 
 def _lines(pieces: Iterable[bytes], place: str) -> Iterator[bytes]:
