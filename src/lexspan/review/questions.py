@@ -14,7 +14,7 @@ from lexspan.review.candidates import CONTEXTS, Candidate, Survey, Use
 from lexspan.review.likeness import Likeness
 from lexspan.tagging.matcher import Matcher
 from lexspan.tagging.tagger import Tagger
-from lexspan.terms.answers import ON_USES, Answer, Record, answers
+from lexspan.terms.answers import ON_USES, Answer, Record, answers, heading
 from lexspan.terms.term import Term
 from lexspan.text.names import name_key
 from lexspan.training.regression import logistic, sigmoid
@@ -54,7 +54,7 @@ class Questions:
         self.texts, self.entities, self.candidates = texts, survey.entities, survey.candidates
         self._language, self._labels = tagger.language, tagger.labels
         self._keys = [name_key(candidate.name, self._language) for candidate in self.candidates]
-        self._rows = {name: row for row, name in enumerate(self._keys)}
+        self._headings = [heading(candidate.name) for candidate in self.candidates]
         self._after_article = [candidate.after_article(self._language) for candidate in self.candidates]
         self._missed = np.array([candidate.stake(tagged=False) for candidate in self.candidates])
         self._tagged = np.array([candidate.stake(tagged=True) for candidate in self.candidates])
@@ -87,8 +87,13 @@ class Questions:
         """
         if not self.candidates:
             return None
-        named = {name_key(answer.phrase, self._language): answer for answer in answers(records).values()}
-        answered = {self._rows[name]: answer for name, answer in named.items() if name in self._rows}
+        filed = answers(records)
+        named = {name_key(answer.phrase, self._language): answer for answer in filed.values()}
+        answered = {
+            row: answer
+            for row, (title, name) in enumerate(zip(self._headings, self._keys, strict=True))
+            if (answer := filed.get(title) or named.get(name))
+        }
         chances, likeness = self._chances(answered)
         taken = _Taken(self.texts, records, self._language)
 

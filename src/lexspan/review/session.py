@@ -22,7 +22,7 @@ from lexspan.terms.answers import Record, answers, check, heading, implied_rejec
 from lexspan.terms.decisions import Decisions
 
 REPLACED = "The model was replaced on disk. The questions and the figures now come from the new one."
-INTERRUPTED = "The last retraining was interrupted, so the model has not learned from it. Retrain again."
+INTERRUPTED = "The last retraining from this page was interrupted, and changed nothing. Retrain again."
 OUR_FAULT = "This is a fault in lexspan. See the terminal."
 
 
@@ -37,10 +37,9 @@ class Session:
         """This file is there from a retraining's start to its end, so it outlasts a kill."""
         self._status: Record = {"state": "idle"}
         """Of retraining. Its state is idle, running, doubtful (it waits for consent) or failed."""
-        if self._unfinished.exists():
-            self._status = {"state": "failed", "message": INTERRUPTED}
         self._changes: Record | None = None
         self._notice = INTERRUPTED if self._unfinished.exists() else None
+        self._closed = False
         model_folder.read(folder)  # a wrong model or file is refused before all the text is read
         with self._editing():
             pass
@@ -54,6 +53,8 @@ class Session:
         return self._reviewed.tagger
 
     def close(self) -> None:
+        """End the training process. A retraining that is under way counts as interrupted."""
+        self._closed = True
         self._trainer.close()
 
     # Answers
@@ -161,7 +162,8 @@ class Session:
             outcome["message"] = f"The earlier model is kept. {error}"
         finally:
             self._status = outcome
-            self._unfinished.unlink(missing_ok=True)
+            if not self._closed:
+                self._unfinished.unlink(missing_ok=True)
 
     def _replace_model(self) -> None:
         earlier = self._reviewed
@@ -171,6 +173,7 @@ class Session:
         with self._lock:  # the decisions may lie in the folder, which is copied
             keep_previous(self.folder)
             tagger.save(self.folder)
+            self._unfinished.unlink(missing_ok=True)
         later = Reviewed(self.folder, self.texts)
         with self._lock:
             self._reviewed, self._changes = later, changes(earlier.entities, later.entities, tagger.language)

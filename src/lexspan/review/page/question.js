@@ -109,7 +109,7 @@ export function render({ server, tasks: { review: task } }) {
   const { labels, answers } = server;
   const read = reading(task);
   const { item, edit, moved, phrase, proposal } = read;
-  const taken = !item.use && answers.some(({ record }) => record.phrase === item.phrase);
+  const taken = !item.use && answers.some(({ record }) => record.phrase === item.phrase && !record.answer.endsWith("_use"));
   tell($("#elsewhere"), taken && "This was answered in another window. Skip keeps that answer, and any other replaces it.");
   $("#why").textContent = why(read);
   $("#phrase").replaceChildren("Should ", tinted(isolated(phrase), edit.label, labels), item.use ? " be tagged here?" : " be tagged?");
