@@ -6,12 +6,21 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from lexspan.documents import Entity
 
 # Control characters drive a terminal, direction overrides reorder its line, and surrogates do not encode.
 _UNSAFE = re.compile(r"\r(?!\n)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_COLOURS = ((36, 190), (33, 42), (35, 300), (32, 130), (34, 230), (31, 0))  # (terminal code, hue)
+_RESET, _BOLD, _NOT_BOLD = "0", "1", "22"  # a terminal's codes
+
+
+class _Colour(NamedTuple):
+    terminal: int
+    hue: int
+
+
+_COLOURS = list(map(_Colour._make, [(36, 190), (33, 42), (35, 300), (32, 130), (34, 230), (31, 0)]))
 _seen: dict[str, int] = {}
 
 
@@ -28,15 +37,19 @@ def highlight(text: str, entities: Iterable[Entity], colour: bool | None = None)
     if colour is None:
         terminal = sys.stdout is not None and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
         colour = terminal and not os.environ.get("NO_COLOR")
-    parts, styles = [], ["\x1b[0m"]
+
+    def style(code: str) -> str:
+        return f"\x1b[{code}m" if colour else ""
+
+    parts, styles = [], [style(_RESET)]
     for piece, entity, opens in _pieces(text, entities):
         parts.append(printable(piece))
         if entity and opens:
-            styles.append(f"\x1b[1;{_colour(entity.label)[0]}m")
-            parts.append(styles[-1] * colour + "[")
+            styles.append(style(f"{_BOLD};{_colour(entity.label).terminal}"))
+            parts.append(f"{styles[-1]}[")
         elif entity:
             styles.pop()
-            parts.append("\x1b[22m" * colour + f" | {printable(entity.label)}]" + styles[-1] * colour)
+            parts.append(f"{style(_NOT_BOLD)} | {printable(entity.label)}]{styles[-1]}")
     return "".join(parts)
 
 
@@ -50,7 +63,7 @@ def mark(text: str, entities: Iterable[Entity]) -> str:
     for piece, entity, opens in _pieces(text, entities):
         parts.append(escape(piece))
         if entity and opens:
-            parts.append(f'<mark dir="auto" style="--hue:{_colour(entity.label)[1]}">')
+            parts.append(f'<mark dir="auto" style="--hue:{_colour(entity.label).hue}">')
         elif entity:
             parts.append(f"<small>{escape(entity.label)}</small></mark>")
     return "".join(parts)
@@ -107,7 +120,7 @@ def show(text: str, entities: Iterable[Entity]) -> Highlighted:
     return Highlighted(text, list(entities))
 
 
-def _colour(label: str) -> tuple[int, int]:
+def _colour(label: str) -> _Colour:
     """Labels take the colours in turn, and keep them from text to text."""
     return _COLOURS[_seen.setdefault(label, len(_seen)) % len(_COLOURS)]
 

@@ -15,6 +15,7 @@ _MEANINGS = {
     "boundary": "The right label, on a span that starts or ends in the wrong place.",
     "label": "The wrong label, on the same span or one that overlaps it.",
 }
+_NAMED_DOCUMENTS = 3
 _RATES = ("precision", "recall", "f1")
 _HEADER = ["label", "precision", "recall", "F1", "overlap F1", "gold", "predicted"]
 
@@ -30,27 +31,27 @@ def table(scores: dict[str, Any]) -> str:
 
 def notes(comparison: Comparison, scores: dict[str, Any], unread: int) -> list[str]:
     """What a reader must know before trusting the scores."""
-    found = (
-        [f"Records or annotations that could not be read, and are left out: {unread:,}."] if unread else []
-    )
+    found = []
+    if unread:
+        found.append(f"Records or annotations that could not be read, and are left out: {unread:,}.")
     for documents, fate in (
         (comparison.gold_only, "Gold documents with no predictions, whose mentions count as missed"),
         (comparison.predicted_only, "Predicted documents that the gold lacks, which are left out"),
     ):
         if documents:
-            ids = ", ".join(repr(document.id) for document in documents[:3]) + ", …" * (len(documents) > 3)
-            found.append(f"{fate}: {len(documents):,} ({ids}).")
-    gold, predicted = (
-        ", ".join(repr(label) for label, counts in scores["labels"].items() if not counts[other])
-        for other in ("predicted", "gold")
-    )
+            ids = [repr(document.id) for document in documents[:_NAMED_DOCUMENTS]]
+            more = ", …" if len(documents) > _NAMED_DOCUMENTS else ""
+            found.append(f"{fate}: {len(documents):,} ({', '.join(ids)}{more}).")
+    labels = scores["labels"].items()
+    gold_only = ", ".join(repr(label) for label, counts in labels if not counts["predicted"])
+    predicted_only = ", ".join(repr(label) for label, counts in labels if not counts["gold"])
     if not scores["gold"]:
         found.append("The gold holds no annotations. Give the annotated file first, then the predictions.")
     elif not scores["predicted"]:
         found.append("The predictions hold no mentions. Give the file that `tag` or `match` wrote.")
-    elif gold and predicted:
+    elif gold_only and predicted_only:
         found.append(
-            f"Only the gold has {gold}, and only the predictions have {predicted}. "
+            f"Only the gold has {gold_only}, and only the predictions have {predicted_only}. "
             "If they mean the same, pass --rename OLD=NEW."
         )
     return found

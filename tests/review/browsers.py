@@ -9,13 +9,13 @@ import subprocess
 import time
 from contextlib import contextmanager
 
-PATIENCE = 300  # seconds, after which a state that has not come is a failure
+PATIENCE = 90  # seconds, after which a state that has not come is a failure
 DESK, PHONE = (1000, 900), (390, 640)
 
 
-def eventually(look, what=""):
+def eventually(look, what="", patience=PATIENCE):
     """What `look` gives, once that is true."""
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + patience
     while not (found := look()):
         assert time.monotonic() < deadline, what() if callable(what) else what
         time.sleep(0.03)

@@ -1,5 +1,6 @@
 """Small reviews, whose questions and mentions can be foreseen."""
 
+import threading
 from pathlib import Path
 
 import lexspan
@@ -34,6 +35,15 @@ class ListRetraining(Retraining):
         training = model.manifest["training"] | {"decisions": lessons.note, "seed": memory["runs"]}
         files = {"terms.json": pack_terms(lessons.terms, lessons.excluded)}
         return lexspan.Tagger(Model(model.manifest | {"training": training}, files))
+
+
+class EndlessRetraining(ListRetraining):
+    def doubt(self, model, decisions):
+        return None
+
+    def train(self, model, decisions, progress, memory):
+        progress("Waiting", 0.0)
+        threading.Event().wait()
 
 
 def start_session(folder, texts, retraining=Retraining, **more):

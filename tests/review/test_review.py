@@ -14,7 +14,7 @@ import httpx
 import pytest
 from browsers import eventually
 from conftest import EXAMPLES
-from reviews import STORED_MODELS, ListRetraining, records, save_list_model, start_session
+from reviews import STORED_MODELS, EndlessRetraining, ListRetraining, records, save_list_model, start_session
 
 import lexspan
 from lexspan import Entity
@@ -160,10 +160,17 @@ def test_wilsons_interval():
 # Retraining
 
 
-def finished(state):
-    """The retraining's status, once it has stopped running."""
-    eventually(lambda: state()["retraining"]["status"]["state"] != "running")
-    return state()["retraining"]["status"]
+def finished(state, stages=None):
+    """The retraining's status, once it has stopped running. `stages` gathers those that it went through."""
+
+    def look():
+        status = state()["retraining"]["status"]
+        if status["state"] != "running":
+            return status
+        if stages is not None:
+            stages.add(status["stage"])
+
+    return eventually(look, patience=600)
 
 
 def retrain_anyway(session):
@@ -189,6 +196,16 @@ def test_every_earlier_model_and_every_mode_is_kept(tmp_path):
         assert [stat.S_IMODE(path.stat().st_mode) for path in (*models, session.path)] == [0o700] * 3 + [
             0o600
         ]
+
+
+def test_a_retraining_that_the_servers_end_cuts_short_is_reported(tmp_path):
+    folder = save_list_model(tmp_path / "model", [("pain", "Sign")])
+    session = start_session(folder, ["pain"], EndlessRetraining)
+    session.retrain()
+    eventually(lambda: session.state()["retraining"]["status"].get("stage") == "Waiting")
+    session.close()
+    assert finished(session.state)["state"] == "failed"
+    assert "interrupted" in start_session(folder, ["pain"]).state()["notice"]
 
 
 def test_retraining_refuses_to_lose_what_the_model_learned_from(folder):
@@ -245,8 +262,8 @@ def test_the_whole_loop(model, encoder, tmp_path):
     with reviewing(*words) as client:
         assert "interrupted" in state()["notice"] and state()["retraining"]["unlearned"] == 2
         client.post("retrain", json={})
-        eventually(lambda: state()["retraining"]["status"].get("stage") != "Starting")
-        assert finished(state) == {"state": "idle"}
+        assert finished(state, stages := set()) == {"state": "idle"}
+        assert stages - {"Starting", "Comparing the two models"}  # training tells its own
         retraining = state()["retraining"]
     assert retraining["unlearned"] == 0
     assert retraining["changes"]["lost"]["top"][0]["answer"] == {"answer": "reject", "phrase": "with"}

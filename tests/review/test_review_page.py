@@ -60,10 +60,10 @@ def site():
 def new_window(request, tmp_path_factory):
     if request.param == "chromium":
         windows = chromium_windows(request.getfixturevalue("chromium"))
-    elif path := shutil.which("firefox-esr") or shutil.which("firefox"):
+    elif path := shutil.which("firefox-esr"):
         windows = firefox_windows(path, tmp_path_factory.mktemp("profile"))
     else:
-        pytest.skip("Firefox is not installed")
+        pytest.skip("firefox-esr is not installed")
     with windows as new:
         yield new
 
