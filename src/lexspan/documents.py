@@ -118,15 +118,21 @@ def add_fields(record: Record, fields: Mapping[str, Any], reserved: Collection[s
     return record
 
 
-class Columns(NamedTuple):
-    """The header of the table that a document is a row of, with which the row can be written again."""
+class Header(NamedTuple):
+    """The columns of a table that was read."""
 
     names: tuple[str, ...]
-    text: str | None
-    """The column that became the text. None if several were joined: those stay among the fields."""
-    id: str | None
     typed: bool
     """False for CSV and TSV, in which a number is text like any other."""
+    arrow_types: Mapping[str, Any] | None = None
+    """Each column's type, if the table was Parquet."""
+
+
+class TableRow(NamedTuple):
+    """A row as it was read, from which the user's own table can be written again."""
+
+    header: Header
+    cells: Record
 
 
 @dataclass(slots=True)
@@ -142,16 +148,20 @@ class Document:
     """Where it was read, for messages: "notes.jsonl, line 4"."""
     pages: tuple[int, ...] = ()
     """The offset at which each page starts, if it has pages."""
-    columns: Columns | None = field(default=None, compare=False, repr=False)
+    row: TableRow | None = field(default=None, compare=False, repr=False)
+    """The row that it was, if it comes from a table with a row for each document."""
 
     def page_at(self, offset: int) -> int | None:
         """The page that holds an offset, from 1. None if the document has no pages."""
         return bisect_right(self.pages, offset) or None
 
 
-def too_long(place: str) -> LexspanError:
-    """The refusal of a text past `LONGEST_TEXT`."""
-    return LexspanError(
+class TooLong(LexspanError):
+    """A text is past `LONGEST_TEXT`. The other records of its file can still be read."""
+
+
+def too_long(place: str) -> TooLong:
+    return TooLong(
         f"{place}: too long for one document, which has at most {LONGEST_TEXT:,} characters. "
         "Split it, for example into a JSON Lines file with a record for each part."
     )

@@ -24,6 +24,10 @@ def remark(message: str) -> None:
     print(f"lexspan: {message}", file=sys.stderr)
 
 
+def ignore(message: str) -> None:
+    """The `Report` for a first look at an input, whose problems are reported when it is read."""
+
+
 def require(module: str, extra: str) -> ModuleType:
     """Import a module that only an extra installs."""
     try:

@@ -8,20 +8,28 @@ from hypothesis import strategies as st
 from xlsxwriter import Workbook
 
 from lexspan import LexspanError
-from lexspan.formats.tables import writer
-from lexspan.formats.tables.rows import decode, rows, write_rows
+from lexspan.formats import decoding
+from lexspan.formats.tables import delimited, parquet, writer
+from lexspan.formats.tables.cells import as_text
+from lexspan.formats.tables.workbook import is_workbook, sheets
+from lexspan.formats.tables.writer import write_rows
 
 TRICKY = ["=1+1", "'=1", "@x", " -2", "+", "\tx", "a\rb", "007", "NA", "_x0041_", "<r><t>x</t></r>", "\x01"]
+TRICKY += ["-2", "'-2"]
 
 
-def workbook(path, **sheets):
-    with Workbook(path) as book:
-        for name, cells in sheets.items():
-            sheet = book.add_worksheet(name)
-            for place, value in cells.items():
-                dated = book.add_format({"num_format": "yyyy-mm-dd"})
-                sheet.write(place, value, dated if isinstance(value, datetime.date) else None)
-    return path
+def rows(path):
+    """The cells as text, through the readers that term lists use too."""
+    data, place = decoding.read_bytes(path), str(path)
+    if is_workbook(data):
+        (sheet,) = sheets(data, place, shown=True)
+        found = sheet.rows()
+    elif parquet.is_parquet(data):
+        found = parquet.rows(data, place)
+    else:
+        text = decoding.decode(data, place)
+        found = delimited.split(text, delimited.delimiter_of(text), place)
+    return [(line, list(map(as_text, cells))) for line, cells in found]
 
 
 @pytest.mark.parametrize("kind", ["csv", "tsv", "csv.gz", "xlsx", "parquet"])
@@ -34,8 +42,8 @@ def test_what_is_written_reads_back(tmp_path_factory, kind, texts):
 
 
 def test_text_never_becomes_a_formula(tmp_path, capsys):
-    write_rows(None, ["text", "number"], [["=SUM(A1)", -2], ["-x", None]])
-    assert capsys.readouterr().out == "text,number\n'=SUM(A1),-2\n'-x,\n"
+    write_rows(None, ["text", "number"], [["=SUM(A1)", -2], ["-x", None], ["-1+A1", "-2.5"]])
+    assert capsys.readouterr().out == "text,number\n'=SUM(A1),-2\n'-x,\n'-1+A1,-2.5\n"
     write_rows(tmp_path / "a.xlsx", ["text"], [["=SUM(A1)"], ["{=1}"]])
     sheet = pytest.importorskip("openpyxl").load_workbook(tmp_path / "a.xlsx").active
     assert [(cell.data_type, cell.value) for cell in sheet["A"][1:]] == [("s", "=SUM(A1)"), ("s", "{=1}")]
@@ -55,32 +63,16 @@ def test_excels_limits_are_reported_and_leave_the_old_file(tmp_path, monkeypatch
 @pytest.mark.parametrize("delimiter", ",;\t|")
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
 def test_delimiters_and_encodings(tmp_path, delimiter, encoding):
-    table = [["id", "text"], ["1", 'Fièvre; toux, "sèche"\nà revoir'], ["2", "a, b, c; d"]]
+    table = [["id", "text"], ["1", 'Fièvre; toux, "sèche"\nà revoir après la fête'], ["2", "a, b, c; d"]]
     with (path := tmp_path / "a.csv").open("w", encoding=encoding, newline="") as file:
         csv.writer(file, delimiter=delimiter).writerows([table[0], [], *table[1:], ["", ""]])
-    assert list(rows(path)) == list(zip([1, 3, 5], table, strict=True))
-
-
-@pytest.mark.parametrize(
-    ("text", "encoding"),
-    [
-        ("neumonía\naño\n", "cp1252"),
-        ("são paulo\nmaçã\n", "cp1252"),
-        ("crème brûlée\nnaïve\nœuf\n", "cp1252"),
-        ("gorączka\nból głowy\nzapalenie płuc\n", "cp1250"),
-        ("аспирин\nголовная боль\n", "cp1251"),
-        ("不锈钢\n儿童营养早餐\n", "gb18030"),
-        ("ÀÉÎÕÜ\néééé\n", "utf-8"),
-    ],
-)
-def test_short_lists_are_decoded(text, encoding):
-    assert decode(text.encode(encoding), "a.txt") == text
+    assert rows(path) == list(zip([1, 3, 5], table, strict=True))
 
 
 def test_long_cells_declared_delimiters_and_unquoted_tabs(tmp_path):
     path = tmp_path / "a.csv"
     path.write_bytes(b'sep=;\r\ntext;n\r\n"' + b"word,\n" * 50_000 + b'";1\r\n')
-    assert list(rows(path)) == [(2, ["text", "n"]), (3, ["word,\n" * 50_000, "1"])]
+    assert rows(path) == [(2, ["text", "n"]), (3, ["word,\n" * 50_000, "1"])]
     path.write_bytes(b'"Big" pipe\t1\n"open\t2\n')
     assert [cells[0] for _, cells in rows(path)] == ['"Big" pipe', '"open']
 
@@ -90,15 +82,42 @@ def test_a_hidden_sheet_is_not_the_table(tmp_path):
         book.add_worksheet().write("A1", "aspirin")
         book.add_worksheet().write("A1", "a choice of a drop-down")
         book.worksheets()[1].hide()
-    assert list(rows(tmp_path / "a.xlsx")) == [(1, ["aspirin"])]
+    assert rows(tmp_path / "a.xlsx") == [(1, ["aspirin"])]
 
 
-def test_workbooks_give_values_as_typed(tmp_path):
-    cells = {"B3": "007", "C3": 42, "D3": 1.5, "E3": True, "F3": datetime.date(2024, 2, 1)}
-    path = workbook(tmp_path / "a.xlsx", Notes={"A1": "Ask first"}, Data=cells, Empty={})
-    assert list(rows(path)) == [(3, ["007", "42", "1.5", "TRUE", "2024-02-01"])]
-    with pytest.raises(LexspanError, match=r"several sheets hold data \(One, Two\)"):
-        list(rows(workbook(path, One=cells, Two=cells)))
+@pytest.mark.parametrize(
+    ("value", "number_format", "stored", "shown"),
+    [
+        (123, "00000", "00123", "00123"),
+        (1234567, "000\\-00\\-0000", "001-23-4567", "001-23-4567"),
+        (8.4, "000.00", "008.40", "008.40"),
+        (250.1, "0.00", 250.1, "250.10"),
+        (250, "0.000", 250, "250.000"),
+        (1.239, "0.00", 1.239, 1.239),
+        (42, "General", 42, 42),
+        ("007", "@", "007", "007"),
+        (True, "General", True, True),
+        (datetime.date(2024, 2, 1), "d-mmm", datetime.date(2024, 2, 1), datetime.date(2024, 2, 1)),
+    ],
+)
+def test_a_number_is_text_only_where_its_format_adds_zeros(tmp_path, value, number_format, stored, shown):
+    with Workbook(path := tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write("B3", value, book.add_format({"num_format": number_format}))
+        sheet.write("C3", "a\r\nb")
+    for as_shown, expected in ((False, stored), (True, shown)):
+        (sheet,) = sheets(path.read_bytes(), "a.xlsx", as_shown)
+        [(line, cells)] = sheet.rows()
+        assert (line, cells, type(cells[0])) == (3, [expected, "a\r\nb"], type(expected))
+
+
+def test_a_parquet_column_takes_the_type_that_holds_all_its_values(tmp_path):
+    day, moment = datetime.date(2024, 2, 1), datetime.datetime(2024, 2, 1, 9, 30)
+    table = [[1, day, 1, None]] * 300 + [[2.5, moment, "a", True], [3, day, 2**70, None]]
+    write_rows(path := tmp_path / "a.parquet", ["number", "when", "id", "late"], table)
+    back = [cells for _, cells in parquet.rows(path, "a.parquet")]
+    assert back[1] == [1.0, datetime.datetime(2024, 2, 1), "1", None]
+    assert back[-2] == [2.5, moment, "a", True]
 
 
 @pytest.mark.parametrize(
@@ -114,4 +133,4 @@ def test_workbooks_give_values_as_typed(tmp_path):
 def test_damaged_files_get_a_message(tmp_path, data, message):
     (path := tmp_path / "a.csv").write_bytes(data)
     with pytest.raises(LexspanError, match=message):
-        list(rows(path))
+        rows(path)

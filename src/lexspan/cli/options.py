@@ -1,10 +1,9 @@
 """Options and messages that several commands share."""
 
 import argparse
-import re
 from typing import Any
 
-from lexspan.errors import remark
+from lexspan.errors import LexspanError, remark
 from lexspan.formats.registry import READABLE, WRITABLE
 
 
@@ -19,7 +18,12 @@ def add_reading(parser: argparse.ArgumentParser, annotations: bool) -> None:
             metavar="OLD=NEW",
             help="rename a label; one NEW for several OLD merges them (repeatable)",
         )
-    group.add_argument("--text-field", metavar="NAME", help="the column or JSON key that holds the text")
+    group.add_argument(
+        "--text-field",
+        action="append",
+        metavar="NAME",
+        help="the column or JSON key that holds the text; several are read as one text (repeatable)",
+    )
     group.add_argument("--id-field", metavar="NAME", help="the column or JSON key that holds the id")
     group.add_argument(
         "--input-format",
@@ -59,9 +63,12 @@ def add_language(parser: argparse.ArgumentParser, default: str) -> None:
 
 
 def _language(value: str) -> str:
-    if not (code := re.fullmatch(r"([a-z]{2})([-_]\w+)*", value.lower())):
-        raise argparse.ArgumentTypeError(f'"{value}" is not a two-letter ISO 639-1 code, such as en or es')
-    return code[1]
+    from lexspan.text.language import language_code
+
+    try:
+        return language_code(value)
+    except LexspanError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def _renaming(value: str) -> tuple[str, str]:

@@ -24,7 +24,9 @@ PIECE = 1 << 16
 """The bytes that are read at a time."""
 LARGEST_RECORD = 100_000_000
 """The most bytes of a line, a JSON value, or a file that is one document."""
-PIECES_TO_GUESS_FROM = 64
+SAMPLE_SIZE = 4_000_000
+"""How far a reader looks ahead, to choose an encoding or a delimiter."""
+PIECES_TO_GUESS_FROM = SAMPLE_SIZE // PIECE
 
 GZIP = b"\x1f\x8b"
 WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
@@ -43,6 +45,14 @@ class Content:
         self._rest = _byte_pieces(path)
         self.head = next(self._rest)
         """The first piece, which is full unless it is the only one."""
+
+    @property
+    def is_plain_file(self) -> bool:
+        """Whether a library can read the same bytes from the path."""
+        if str(self.path) == "-" or not Path(self.path).is_file():
+            return False
+        with Path(self.path).open("rb") as file:
+            return file.read(len(GZIP)) != GZIP
 
     def pieces(self) -> Iterator[bytes]:
         return chain([self.head], self._rest)
@@ -79,7 +89,7 @@ def read_blocks(path: StrPath, encoding: str | None = None, say: Report = remark
     """`read_text`, in blocks that end where a line does."""
     content, place, line = Content(path), name_of(path), 1
     encoding = content.encoding(encoding, say)
-    for block in line_blocks(text_pieces(content.pieces(), encoding, place), place):
+    for block in text_blocks(content.pieces(), encoding, place):
         _refuse_bad_bytes(block, place, line)
         line += count_lines(block)
         yield block
@@ -118,7 +128,7 @@ def joined(pieces: Iterable[bytes], place: str, limit: int) -> bytes:
     return b"".join(kept)
 
 
-def too_large(place: str, limit: int = LARGEST_RECORD) -> LexspanError:
+def too_large(place: str, limit: int) -> LexspanError:
     return LexspanError(f"{place}: more than {limit // 10**6:,} MB in one piece is past the limit. Split it.")
 
 
@@ -175,9 +185,9 @@ def _encoding_of(pieces: Iterator[bytes], place: str, wanted: str | None, say: R
         return "utf-8"
     import chardet
 
-    if not _only_looks_like_utf8(sample):  # the few lines with accents must not drown in the others
-        sample = b"".join(line for line in sample.splitlines(keepends=True) if not line.isascii())
-    guess = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
+    guess = chardet.detect(
+        sample, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(sample), prefer_superset=True
+    )
     name = guess["encoding"] or "utf-8"
     if name != "utf-8" and (word := NON_ASCII_WORD.search(sample[:PIECE].decode(name, "replace"))):
         say(f'{place}: read as {name}, which gives "{word[0]}". If that is wrong, pass --encoding.')
@@ -207,11 +217,19 @@ def _is_damaged_utf8(sample: bytes) -> bool:
     return bool(runs) and (sound_runs >= len(runs) / 4 or mostly_sound)
 
 
-def line_blocks(pieces: Iterable[str], place: str) -> Iterator[str]:
-    """Text in blocks that end where a line does."""
+def can_be_cut(encoding: str, delimiter: str = "") -> bool:
+    """Whether a line feed, a quotation mark or the delimiter is always that, whatever bytes precede it."""
+    name = codecs.lookup(encoding).name
+    shifts = name.startswith(("iso2022", "utf-7", "hz"))
+    # In the East Asian code pages, a character's second byte may be a "|".
+    return name == "utf-8" or (not shifts and '\n"'.encode(name) == b'\n"' and delimiter != "|")
+
+
+def text_blocks(pieces: Iterable[bytes], encoding: str, place: str) -> Iterator[str]:
+    """`text_pieces`, in blocks that end where a line does."""
     held: list[str] = []
     size = 0
-    for piece in pieces:
+    for piece in text_pieces(pieces, encoding, place):
         # A carriage return at the very end may be half of a CRLF.
         end = piece.rfind("\n") + 1 or piece.rfind("\r", 0, -1) + 1
         if end:
@@ -220,7 +238,7 @@ def line_blocks(pieces: Iterable[str], place: str) -> Iterator[str]:
         held.append(piece[end:])
         size += len(held[-1])
         if size > LARGEST_RECORD:
-            raise too_large(f"{place}, a line")
+            raise too_large(f"{place}, a line", LARGEST_RECORD)
     if last := "".join(held):
         yield last
 

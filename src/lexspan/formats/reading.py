@@ -1,36 +1,22 @@
-"""From paths to documents: walking folders and recognising formats."""
+"""From paths to documents."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
+from typing import Any, Protocol
 
 from lexspan.documents import Document
-from lexspan.errors import LexspanError, Report, refuse, remark
+from lexspan.errors import LexspanError, Report, ignore, refuse, remark
 from lexspan.files import StrPath
-from lexspan.formats import registry
-from lexspan.formats.annotations import livingner
+from lexspan.formats import folders, registry
+from lexspan.formats.earlier_outputs import EarlierOutputs
+from lexspan.formats.recognition import recognise
 from lexspan.formats.source import Source
 
-PROLOG = r"(?s)(<[?!][^<>]*>?[\s\]>]*)*+"
-SIGNATURES = {
-    "jsonl": r'(\[\s*)?\{\s*"[^"\n]*"\s*:',
-    "pubtator": r"[^|\s]+\|t\||([^|\n]+)\|t\|.*\n\1\|a\|",
-    "conll": r"-DOCSTART-\s",
-    "livingner": r"(?i)(?=.*\bfilename\b)(?=.*\boff0\b)(?=.*\boff1\b).*\t",
-    "pubmed": PROLOG + r"<PubmedArticleSet\b",
-    "bioc-xml": PROLOG + r"<collection\b",
-    "parquet": r"PAR1[\0-\x1f]",
-    "csv": r'(?i)(?=.*[\t,;])("?\w*"?[\t,;])*"?text"?([\t,;]"?\w*"?)*\n',
-}
-"""How a file of each format begins."""
-TEXT_SUFFIX = re.compile(r"|\.(txt|text|md|\d+)")
-LITTER = re.compile(
-    r"\..*|~\$.*|.*~|thumbs\.db|desktop\.ini|__macosx|.*\.conf|dataset_dict\.json", re.IGNORECASE
-)
-TAGGED_LINE = re.compile(r"(\S+ +(\S+ +){0,3}|[^\t]*\t([^\t]*\t){0,3})(O|[BIESLUM](-\S+)?)\s*")
-BINARY = re.compile(r"%PDF-|\{\\rtf|PK\x03\x04|.{0,1000}\0\0\0", re.DOTALL)
+MOST_REMARKS = 20
+"""A folder of ten thousand like files must not bury its problems under as many remarks."""
 
 
 def read(
@@ -40,75 +26,152 @@ def read(
     rename: Mapping[str, str] | None = None,
     format: str | None = None,
     report: Report = refuse,
-    text_field: str | None = None,
+    text_field: str | Iterable[str] | None = None,
     id_field: str | None = None,
+    fields_are_hints: bool = False,
     encoding: str | None = None,
     say: Report = remark,
 ) -> Iterator[Document]:
     """Read files, folders or standard input ("-"), lazily and in order.
 
-    A bad record, annotation or file within a folder goes to `report`, and reading goes on. `rename` maps
-    old labels to new ones. `text_field` and `id_field` name a table's columns or a JSON record's keys.
+    A bad record, annotation or file within a folder goes to `report`, and reading goes on. What was chosen
+    where there was a choice goes to `say`. `rename` maps old labels to new ones. `encoding` is that of the
+    files which are not UTF-8. `text_field` and `id_field` name a table's columns or a JSON record's keys,
+    and several text fields are read as one text. With `fields_are_hints`, a record's own "text" comes first.
     """
+    inputs = sources(
+        paths,
+        annotations=annotations,
+        rename=rename or {},
+        format=format,
+        report=report,
+        text_field=text_field,
+        id_field=id_field,
+        fields_are_hints=fields_are_hints,
+        encoding=encoding,
+        say=say,
+    )
+    return _numbered(chain.from_iterable(map(read_source, inputs)))
+
+
+def sources(
+    paths: StrPath | Iterable[StrPath],
+    *,
+    text_field: str | Iterable[str] | None = None,
+    say: Report = remark,
+    **options: Any,
+) -> list[Source]:
+    """A source for each input, with the options of `read`. All are checked before work is spent on any."""
     inputs = [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
-    for path in inputs:  # before any work is spent on the others
+    for path in inputs:
         if path != Path("-") and not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a long name)
             raise LexspanError(f"{path}: no such file or folder. Check the path.")
-    if format:
-        registry.find(format, registry.READABLE)
-    wishes = Source(Path(), report, annotations, rename or {}, text_field, id_field, encoding, say)
-    return (document for path in inputs for document in _read(replace(wishes, path=path), format))
+    if options.get("format"):
+        registry.find(options["format"], registry.READABLE)
+    text_fields = tuple(dict.fromkeys([text_field] if isinstance(text_field, str) else text_field or ()))
+    remarks = Remarks(say)
+    found = [Source(path, text_fields=text_fields, say=remarks, **options) for path in inputs]
+    return [
+        replace(each, earlier_outputs=EarlierOutputs(each)) if each.path.is_dir() else each for each in found
+    ]
 
 
-def _read(source: Source, format: str | None) -> Iterator[Document]:
-    if not source.path.is_dir():
-        yield from registry.FORMATS[format or _recognise(source)].load().read(source)
-    elif (source.path / "state.json").is_file() and (shards := sorted(source.path.glob("data-*.arrow"))):
-        for shard in shards:  # a Hugging Face dataset, whose other files describe it
-            yield from _read(replace(source, path=shard), "huggingface")
-    elif table := livingner.table_in(source.path):
-        yield from livingner.read(replace(source, path=table))
+class Remarks:
+    """A `say` that tells each thing once, and only the first few."""
+
+    def __init__(self, say: Report) -> None:
+        self.say = say
+        self.said: set[str] = set()
+
+    def __call__(self, message: str) -> None:
+        if message not in self.said and len(self.said) <= MOST_REMARKS:
+            self.said.add(message)
+            enough = len(self.said) > MOST_REMARKS
+            self.say("Further remarks on how files are read are not shown." if enough else message)
+
+
+def _numbered(documents: Iterable[Document]) -> Iterator[Document]:
+    for number, document in enumerate(documents, 1):
+        if document.id is None:
+            document.id = str(number)
+        yield document
+
+
+def read_source(source: Source) -> Iterator[Document]:
+    """The documents of a file or a folder, with None for a missing id.
+
+    What is wrong with a file that was found in a folder is reported, and not raised.
+    """
+    try:
+        if not source.path.is_dir():
+            yield from _read_file(source)
+        elif dataset := folders.dataset_files(source.path):
+            for path, format in dataset:
+                yield from registry.FORMATS[format].load().read(replace(source, path=path))
+        else:
+            yield from _read_folder(source)
+    except (LexspanError, PermissionError) as error:
+        if not source.root:
+            raise
+        source.report(str(error))
+
+
+def _read_folder(folder: Source) -> Iterator[Document]:
+    documents = chain.from_iterable(read_source(folder.inside(entry)) for entry in folders.walk(folder))
+    if (first := next(documents, None)) is None:
+        raise no_documents(folder)
+    yield first
+    yield from documents
+
+
+def no_documents(folder: Source) -> LexspanError:
+    return LexspanError(f"{folder}: the folder holds no documents that can be read. Check the path.")
+
+
+def _read_file(source: Source) -> Iterator[Document]:
+    if source.root and not source.path.is_file() and source.path.exists():
+        raise LexspanError(
+            f"{source}: is a pipe or a device, which is read only if it is named. Move it away."
+        )
+    format = recognise(source)
+    documents = registry.FORMATS[format].load().read(source)
+    if (first := next(documents, None)) is None:
+        return
+    if _is_earlier_output(source, format, first):
+        source.say(f"{source}: passed over as an earlier output, since the other files hold all its texts.")
     else:
-        yield from _read_folder(source, format)
+        yield first
+        yield from documents
 
 
-def _read_folder(folder: Source, format: str | None) -> Iterator[Document]:
-    paths = sorted((p for p in folder.path.iterdir() if not LITTER.fullmatch(p.name)), key=lambda p: p.name)
-    if not paths and not folder.root:
-        raise LexspanError(f"{folder}: the folder holds no documents. Check the path.")
-    annotated = {path.stem for path in paths if path.suffix == ".ann"}
-    for path in paths:
-        if path.suffix.lower() == ".txt" and path.stem in annotated and format != "text":
-            continue  # it is read with its annotations
-        if (path.suffix == ".ann" and format == "text") or _loops(path):
-            continue
-        try:
-            yield from _read(replace(folder, path=path, root=folder.root or folder.path), format)
-        except LexspanError as error:
-            folder.report(str(error))
+def _is_earlier_output(source: Source, format: str, first: Document) -> bool:
+    return bool(source.earlier_outputs and source.earlier_outputs.includes(source, format, first))
 
 
-def _loops(path: Path) -> bool:
-    return path.is_symlink() and path.resolve() in [parent.resolve() for parent in path.absolute().parents]
+class Layout(Protocol):
+    """How to read any run of a file's records, in this process or another."""
+
+    @property
+    def header_lines(self) -> int:
+        """The lines before the first record."""
+
+    @property
+    def quoted_delimiter(self) -> str | None:
+        """The delimiter, if a cell in quotation marks may hold a line break."""
+
+    def read(self, source: Source, pieces: Iterable[bytes], first_line: int) -> Iterator[Document]:
+        """The documents in bytes that start and end where records do. It does not open the source."""
 
 
-def _recognise(source: Source) -> str:
-    """Name a file's format. Content comes first, because most formats are also saved as .txt or .tsv."""
-    named, head = registry.by_suffix(source.path), source.head.lstrip()
-    if named == "brat" or (not named and source.path.with_name(f"{source.path.stem}.ann").is_file()):
-        return "brat"
-    if signed := next((name for name, signature in SIGNATURES.items() if re.match(signature, head)), None):
-        return signed
-    lines = [line for line in head.split("\n")[:-1][:200] if line.strip()]
-    tagged = sum(bool(TAGGED_LINE.fullmatch(line)) for line in lines) > max(1, 0.8 * len(lines))
-    if tagged and named in (None, "tsv") and re.search(r"\s[BISU]-\S|-DOCSTART-|(\sO\n.+){9}", head):
-        return "conll"
-    if named and named != "bioc-xml":
-        return named
-    titles = [cell.strip('" ').casefold() for cell in re.split("[\t,;|]", head.partition("\n")[0])]
-    if source.text_field and source.text_field.casefold() in titles:  # a table in a pipe, or saved as .txt
-        return "csv"
-    extension = registry.suffix(source.path)
-    if named or BINARY.match(head) or (source.root and not TEXT_SUFFIX.fullmatch(extension)):
-        raise LexspanError(f"{source}: not a format that lexspan reads. Save it as .txt, or move it away.")
-    return "text" if head or source.path != Path("-") else "jsonl"  # an empty pipe holds no document
+def layout(source: Source) -> Layout | None:
+    """The layout of a file that can be cut between its records, or else None. The file stays unread."""
+    format = recognise(source)
+    module = registry.FORMATS[format].load()
+    if not hasattr(module, "layout") or b"\n" not in source.content.head:
+        return None
+    if source.root:
+        first = next(module.read(replace(source, report=ignore)), None)
+        if first is None or _is_earlier_output(source, format, first):
+            return None
+    found: Layout | None = module.layout(source)
+    return found

@@ -1,6 +1,7 @@
 """The table of formats."""
 
 import importlib
+from collections.abc import Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
@@ -41,19 +42,29 @@ FORMATS = {
     "doccano": Format("annotations.doccano"),
     "prodigy": Format("annotations.prodigy"),
     "docbin": Format("annotations.docbin", (".spacy",)),
-    "csv": Format("tables.documents", (".csv",), ("csv",)),
-    "tsv": Format("tables.documents", (".tsv", ".tab"), ("tsv",)),
-    "xlsx": Format("tables.documents", (".xlsx", ".xls", ".xlsm", ".xlsb", ".ods"), ("xlsx",)),
-    "parquet": Format("tables.documents", (".parquet",), ("parquet",)),
+    "csv": Format("tables.documents", (".csv",)),
+    "tsv": Format("tables.documents", (".tsv", ".tab")),
+    "xlsx": Format("tables.documents", (".xlsx", ".xls", ".xlsm", ".xlsb", ".ods")),
+    "parquet": Format("tables.documents", (".parquet",)),
+    "pdf": Format("extract.pdf", (".pdf",), writes=False),
+    "docx": Format("extract.word", (".docx", ".docm", ".dotx", ".doc"), writes=False),
+    "html": Format("extract.html", (".html", ".htm", ".xhtml"), writes=False),
+    "email": Format("extract.mail", (".eml", ".mht", ".mhtml"), writes=False),
+    "mbox": Format("extract.mbox", (".mbox",), writes=False),
     "pubmed": Format("pubmed", writes=False),
     "huggingface": Format("annotations.huggingface", (".arrow",), writes=False),
     "highlight": Format("highlight", reads=False),
 }
 READABLE = [name for name, format in FORMATS.items() if format.reads]
 WRITABLE = [name for name, format in FORMATS.items() if format.writes]
+TABLES = ["csv", "tsv", "xlsx", "parquet"]
+EXTRACTED = [name for name, format in FORMATS.items() if format.module.startswith("extract.")]
+BY_SUFFIX = {suffix: name for name, format in FORMATS.items() for suffix in format.suffixes}
+NEVER_WRITTEN = (".ann", ".xls", ".xlsm", ".xlsb", ".ods", ".conllu", ".conllup")
+"""Extensions that are read as a format which is written, but would not be what their name says."""
 
 
-def find(name: str, among: list[str]) -> Format:
+def find(name: str, among: Sequence[str]) -> Format:
     if name not in among:
         raise LexspanError(f'"{name}" is not a format that fits here. Choose one of: {", ".join(among)}.')
     return FORMATS[name]
@@ -61,9 +72,15 @@ def find(name: str, among: list[str]) -> Format:
 
 def suffix(path: Path) -> str:
     """The extension that tells the format: ".csv" for "Notes.CSV.gz"."""
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+    stem, dot, extension = path.name.lower().removesuffix(".gz").rpartition(".")
+    return dot + extension if stem and extension else ""
 
 
 def by_suffix(path: Path) -> str | None:
-    extension = suffix(path)
-    return next((name for name, format in FORMATS.items() if extension in format.suffixes), None)
+    return BY_SUFFIX.get(suffix(path))
+
+
+def can_write(path: Path) -> bool:
+    """False for an extension that means a kind of file which lexspan only reads."""
+    name = by_suffix(path)
+    return name is None or (FORMATS[name].writes and suffix(path) not in NEVER_WRITTEN)

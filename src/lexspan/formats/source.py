@@ -2,16 +2,21 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from lexspan.documents import LONGEST_TEXT, Document, Entity, too_long
-from lexspan.errors import Report, remark
+from lexspan.documents import LONGEST_TEXT, Document, Entity, Record, too_long
+from lexspan.errors import Report, refuse, remark
+from lexspan.files import StrPath
 from lexspan.formats import decoding
+from lexspan.formats.tables.cells import as_text
 
+if TYPE_CHECKING:
+    from lexspan.formats.earlier_outputs import EarlierOutputs
+
+MOST_BYTES_A_CHARACTER = 4
 NO_CONCEPT = (None, "", "-", "-1")
 
 
@@ -20,18 +25,35 @@ class Source:
     """A file, a folder or standard input ("-"), with the caller's wishes. It can be read once."""
 
     path: Path
-    report: Report
-    annotations: bool
-    rename: Mapping[str, str]
-    text_field: str | None
-    id_field: str | None
+    report: Report = refuse
+    annotations: bool = True
+    rename: Mapping[str, str] = field(default_factory=dict)
+    text_fields: tuple[str, ...] = ()
+    id_field: str | None = None
+    fields_are_hints: bool = False
+    """Whether `text_fields` and `id_field` were named for other files, and may not fit this one."""
+    format: str | None = None
     encoding: str | None = None
     say: Report = remark
     """Takes what was chosen where there was a choice."""
     root: Path | None = None
     """The folder that the caller named, if the file was found in one."""
-    numbers: Iterator[int] = field(default_factory=lambda: count(1))
-    """Counts the records of all the inputs, to give ids to those that have none."""
+    earlier_outputs: "EarlierOutputs | None" = None
+    """Knows the files in that folder which only repeat the others."""
+
+    def inside(self, path: StrPath) -> "Source":
+        """The source of something in this folder."""
+        return replace(self, path=Path(path), root=self.root or self.path)
+
+    @property
+    def text_field(self) -> str | None:
+        return self.text_fields[0] if self.text_fields else None
+
+    def text_keys(self, record: Record, own_key: str = "text") -> tuple[str, ...]:
+        """The keys under which to look for a record's text, where its format's own is `own_key`."""
+        if not self.text_fields or (self.fields_are_hints and own_key in record):
+            return (own_key,)
+        return self.text_fields
 
     def __str__(self) -> str:
         return decoding.name_of(self.path)
@@ -56,30 +78,27 @@ class Source:
 
     def text(self) -> str:
         """Every character, a UTF-8 BOM and carriage returns included, because annotations count them."""
-        return decoding.decode(self.whole(), str(self), self.encoding, self.say, keep_bom=True)
+        data = self.whole(MOST_BYTES_A_CHARACTER * LONGEST_TEXT)
+        return decoding.decode(data, str(self), self.encoding, self.say, keep_bom=True)
 
     def lines(self) -> Iterator[tuple[str, str]]:
         """Each line's place and its text, without the line ending. One with a bad byte is reported."""
-        name = str(self)
-        for number, line in enumerate(self.whole_lines(), 1):
+        name, encoding = str(self), self.content.encoding(self.encoding, self.say)
+        lines = decoding.split_lines(decoding.text_blocks(self.chunks(), encoding, name))
+        for number, line in enumerate(lines, 1):
             place = f"{name}, line {number}"
             if problem := decoding.bad_byte(line):
                 self.report(f"{place}: {problem}")
             else:
                 yield place, line.rstrip("\r\n")
 
-    def whole_lines(self) -> Iterator[str]:
-        encoding = self.content.encoding(self.encoding, self.say)
-        pieces = decoding.text_pieces(self.chunks(), encoding, str(self))
-        return decoding.split_lines(decoding.line_blocks(pieces, str(self)))
-
-    def document(self, text: str, id: Any, place: str, fields: dict[str, Any] | None = None) -> Document:
+    def document(self, text: str, id: Any, place: str, fields: Record | None = None) -> Document:
+        """A document without mentions. If it has no id, `formats.read` numbers it."""
         if len(text) > LONGEST_TEXT:
             raise too_long(place)
-        number = next(self.numbers)
-        if id is None or id == "":
-            id = str(number)
-        return Document(text, id if isinstance(id, (str, int)) else str(id), [], fields or {}, place)
+        if not isinstance(id, int):
+            id = as_text(id) or None
+        return Document(text, id, [], fields or {}, place)
 
     def annotate(
         self,

@@ -1,7 +1,7 @@
 """Plain text: one document a file, named by its path."""
 
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from lexspan.documents import Document
 from lexspan.errors import Report
@@ -17,11 +17,15 @@ def read(source: Source) -> Iterator[Document]:
 
 
 def document(source: Source) -> Document:
-    """The file's text. Its id is its path within the folder that was named, without the extension."""
-    name = source.path.relative_to(source.root or source.path.parent).as_posix().removesuffix(".gz")
-    if source.path.suffix[1:].isalpha():
-        name = Path(name).with_suffix("").as_posix()
-    return source.document(source.text(), None if name == "-" else name, str(source))
+    return source.document(source.text(), id_of(source), str(source))
+
+
+def id_of(source: Source) -> str | None:
+    """The id of a file that is one document: its path in the folder that was named, without the extension."""
+    *folders, name = source.path.parts[len(source.root.parts) if source.root else -1 :]
+    if name.rpartition(".")[2].isalpha():  # in "report.2024", the number is part of the name
+        name = PurePath(name.removesuffix(".gz")).stem
+    return None if name == "-" else "/".join([*folders, name])
 
 
 def save(documents: Iterable[Document], folder: Path, report: Report) -> None:

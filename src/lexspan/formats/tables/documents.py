@@ -1,217 +1,261 @@
-"""Documents in tables. In: a row a document, or the table that this writes. Out: a row a mention."""
+"""Documents from a table: a row a document, or else a row a mention."""
 
 import json
 import re
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from lexspan.documents import Document
-from lexspan.errors import LexspanError, Report
-from lexspan.formats import jsonl
-from lexspan.formats.annotations import fitting, huggingface, offsets
-from lexspan.formats.jsonl import Record
+from lexspan.documents import Document, Header, Record, TableRow
+from lexspan.errors import LexspanError, ignore
+from lexspan.formats import decoding, jsonl
+from lexspan.formats.annotations import huggingface
+from lexspan.formats.annotations.records import repeats_documents
 from lexspan.formats.source import Source
-from lexspan.formats.tables import rows as tables
+from lexspan.formats.tables import delimited, header, mention_reader, parquet, workbook
+from lexspan.formats.tables.cells import TypedRow, all_blank, as_text, is_blank
+from lexspan.formats.tables.delimited import SAMPLE_ROWS
 
-MENTION_COLUMNS = (
-    "mention",
-    "label",
-    "start",
-    "end",
-    "score",
-    "source",
-    "concept",
-    "name",
-    "guessed",
-    "sentence",
-)
-TEXT_NAMES = re.compile(
-    r"(.*[ _-])?text|(abstract|body|comment|content|description|message|narrative|note|review|sentence)s?"
-)
-TIME = re.compile(r"\d+:\d|\d+[-/.]\d+[-/.]\d|\d+[.,]\d*[1-9]")
-"""A start that is no offset: a time, a date, or seconds with a fraction."""
 FENCE = re.compile(r"```\w*")
-SAMPLE = 100
-CONTEXT = 500
-"""The most characters of a sentence on each side of a mention, since some texts never end a sentence."""
-EXCEL_CELL = 32_767
+"""What a table that was copied from a chat has above and below it."""
+SAMPLE_LINES = 20 * SAMPLE_ROWS
+SPAN_COLUMNS = ("label", "entities", "spans")
+"""Annotation tools put a row's spans in one of these, as JSON."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """What a table's first rows say about all of them."""
+
+    place: str
+    header: Header
+    titles: list[Any]
+    """The header's own cells, which come again where files were joined."""
+    header_lines: int
+    text: tuple[str, ...]
+    id: str | None
+    of_mentions: bool = False
+
+    def documents(self, rows: Iterable[TypedRow], source: Source, alone: bool = True) -> Iterator[Document]:
+        """The documents in rows below the header. Unless they are `alone`, more rows are read elsewhere."""
+        source = replace(source, text_fields=self.text, id_field=self.id, fields_are_hints=False)
+        if self.of_mentions:
+            yield from mention_reader.documents(self.records(rows, source), source)
+            return
+        under_way: dict[str, TableRow] = {}
+
+        def as_json() -> Iterator[tuple[str, Record]]:
+            for place, record in self.records(rows, source):
+                under_way[place] = TableRow(self.header, dict(record))
+                yield place, self._as_json(record)
+
+        for document in jsonl.documents(as_json(), source, alone):
+            document.row = under_way.pop(document.place, None)
+            yield document
+
+    def records(self, rows: Iterable[TypedRow], source: Source) -> Iterator[tuple[str, Record]]:
+        """Each row's place, and its cells by column."""
+        names, typed = self.header.names, self.header.typed
+        nameless = [name for name, title in zip(names, self.titles, strict=False) if is_blank(title)]
+        for line, cells in rows:
+            place = f"{self.place}, line {line}"
+            if line <= self.header_lines or (cells == self.titles and len(names) > 1):
+                continue
+            if len(cells) == 1 and not typed and FENCE.fullmatch(cells[0]):
+                continue
+            record = dict(zip(names, cells, strict=False))
+            if len(cells) < len(names):
+                record |= dict.fromkeys(names[len(cells) :], None if typed else "")
+            elif len(cells) > len(names) and not all_blank(cells[len(names) :]):
+                if not typed:
+                    source.report(f"{place}: more cells than the header. Put the text in quotation marks.")
+                    continue
+                if all_blank(record.values()):
+                    source.say(f"{place}: a cell that lies outside the table is not read.")
+                    continue
+                beyond = enumerate(cells[len(names) :], len(names) + 1)
+                record |= {header.untitled(number): cell for number, cell in beyond if not is_blank(cell)}
+            for name in nameless:
+                if is_blank(record[name]):
+                    del record[name]
+            yield place, record
+
+    def _as_json(self, record: Record) -> Record:
+        for name in self.text:
+            record[name] = as_text(record[name])
+        for name in SPAN_COLUMNS:
+            if name in record and name not in self.text and str(record[name]).startswith(("[{", "[[", "[]")):
+                with suppress(ValueError, TypeError, RecursionError):
+                    record[name] = json.loads(record[name])
+        return record
+
+
+@dataclass(frozen=True)
+class DelimitedLayout:
+    """The choices that are made once for a CSV or TSV file. With them, any run of its rows can be read."""
+
+    encoding: str
+    delimiter: str
+    quoted: bool
+    table: Table
+
+    @property
+    def header_lines(self) -> int:
+        return self.table.header_lines
+
+    @property
+    def quoted_delimiter(self) -> str | None:
+        return self.delimiter if self.quoted else None
+
+    def read(self, source: Source, pieces: Iterable[bytes], first_line: int) -> Iterator[Document]:
+        return self.table.documents(self.rows(source, pieces, first_line), source, alone=False)
+
+    def rows(self, source: Source, pieces: Iterable[bytes], first_line: int = 1) -> Iterator[TypedRow]:
+        blocks = decoding.text_blocks(pieces, self.encoding, str(source))
+        return delimited.stream(
+            blocks, self.delimiter, self.quoted, str(source), source.report, first_line=first_line
+        )
 
 
 def read(source: Source) -> Iterator[Document]:
-    records = huggingface.records(source) if source.head.startswith("PAR1") else _records(source)
-    if not (first := next(records, None)):
+    if workbook.is_workbook(source.content.head):
+        yield from _read_workbook(source)
+    elif parquet.is_parquet(source.content.head):
+        yield from _read_parquet(source)
+    elif found := _delimited_layout(source):
+        yield from found.table.documents(found.rows(source, source.chunks()), source)
+
+
+def layout(source: Source) -> DelimitedLayout | None:
+    """The layout of a table whose rows can be read apart from one another."""
+    if workbook.is_workbook(source.content.head) or parquet.is_parquet(source.content.head):
+        return None
+    found = _delimited_layout(source)
+    if not found or found.table.of_mentions or repeats_documents(source, found.table.header.names):
+        return None
+    return found if decoding.can_be_cut(found.encoding, found.delimiter) else None
+
+
+def _delimited_layout(source: Source) -> DelimitedLayout | None:
+    """None for a file without a row."""
+    place, encoding = str(source), source.content.encoding(source.encoding, source.say)
+
+    def preview() -> Iterator[str]:
+        return decoding.text_blocks(source.content.preview(), encoding, place)
+
+    top, lines = "", 0
+    for block in preview():
+        top, lines = top + block, lines + decoding.count_lines(block)
+        if lines > SAMPLE_LINES or len(top) > decoding.SAMPLE_SIZE:
+            break
+    delimiter = delimited.delimiter_of(top, lambda cells: header.names_text(cells[:1000], source))
+    quoted = delimited.is_quoted(preview(), delimiter)  # only the whole file tells
+    problems: list[str] = []
+    sample = list(islice(delimited.stream([top], delimiter, quoted, place, problems.append), SAMPLE_ROWS))
+    sample = [row for row in sample if not FENCE.fullmatch("".join(row[1]))]
+    table = _table(sample, source, place, typed=False) if sample else None
+    if problems and not (table and table.text):  # the header itself may be at fault
+        raise LexspanError(problems[0])
+    return table and DelimitedLayout(encoding, delimiter, quoted, _settled(table, sample, source))
+
+
+def _read_parquet(source: Source) -> Iterator[Document]:
+    file: Path | bytes = source.path if source.content.is_plain_file else b"".join(source.content.preview())
+    place, types = str(source), parquet.column_types(file, str(source))
+    lists = {name for name, kind in types.items() if "list" in str(kind)}
+    tagged_words = lists & {"tokens", "words"} and lists & set(huggingface.TAG_KEYS)
+    if tagged_words or ("tokens" in lists and not header.text_columns(list(types), source)):
+        yield from jsonl.documents(huggingface.records(source), source)
         return
-    records, columns = chain([first], records), list(first[1])
-    if "tokens" not in columns or source.text_field:
-        source = replace(
-            source, text_field=_text_column(columns, source), id_field=_id_column(columns, source)
+    rows = parquet.rows(file, place)
+    sample = list(islice(rows, SAMPLE_ROWS))
+    table = _table(sample[:1], source, place, typed=True, arrow_types=types)
+    yield from _settled(table, sample, source).documents(chain(sample, rows), source)
+
+
+def _read_workbook(source: Source) -> Iterator[Document]:
+    sheets = workbook.sheets(source.whole(workbook.LARGEST_WORKBOOK), str(source))
+    samples = {sheet.name: list(islice(sheet.rows(), SAMPLE_ROWS)) for sheet in sheets}
+    tables = {
+        name: _table(
+            sample, source, f"{source}, sheet {name}" if len(sheets) > 1 else str(source), typed=True
         )
-    cells = {_fold(name): cell for name, cell in first[1].items()}
-    if {"start", "end", "label"} <= cells.keys() and not any(
-        TIME.match(str(cells[key])) for key in ("start", "end")
-    ):
-        yield from _from_mentions(records, source)
-    else:
-        yield from jsonl.documents(((place, _with_text(row, source)) for place, row in records), source)
+        for name, sample in samples.items()
+    }
+    chosen = _sheets_of_documents(tables, source) if len(sheets) > 1 else list(tables)
+    for sheet in sheets:
+        if sheet.name in chosen:
+            table = _settled(tables[sheet.name], samples[sheet.name], source)
+            for document in table.documents(sheet.rows(), source):
+                if len(chosen) > 1:
+                    for record in [document.fields, *([document.row.cells] if document.row else [])]:
+                        record.setdefault("sheet", sheet.name)
+                yield document
 
 
-def _fold(name: str) -> str:
-    return name.strip().casefold()
+def _sheets_of_documents(tables: dict[str, Table], source: Source) -> list[str]:
+    """The sheets that surely hold documents, and those that are laid out like them."""
+    with_text = {name: table for name, table in tables.items() if table.text}
+    sure = [table for table in with_text.values() if header.names_text(table.text, source)]
+    models = sure or list(with_text.values())[:1]
 
+    def others(table: Table) -> set[str]:
+        return {header.fold(name) for name in table.header.names if name not in table.text}
 
-def _records(source: Source) -> Iterator[tuple[str, Record]]:
-    """Each row below the header, by column name. Titles and notes may stand above the header."""
+    def is_like(table: Table, model: Table) -> bool:
+        same_text = list(map(header.fold, table.text)) == list(map(header.fold, model.text))
+        if same_text and sure:
+            return True
+        return bool(others(table) & others(model)) or (same_text and others(table) == others(model))
 
-    def is_header(cells: list[str]) -> bool:
-        return _fold(source.text_field or "text") in map(_fold, cells)
-
-    if tables.is_binary(next(source.chunks())):
-        rows = tables.binary_rows(b"".join(source.chunks()), str(source), is_header)
-    else:
-        rows = _delimited(source, is_header)
-    if not (sample := list(islice(rows, SAMPLE))):
-        return
-    widths = [sum(bool(cell.strip()) for cell in cells) for _, cells in sample]
-    wide = [index for index, width in enumerate(widths) if width > max(widths) / 2]
-    at = next((index for index, (_, cells) in enumerate(sample) if is_header(cells)), wide[0])
-    header: list[str] = []
-    for number, cell in enumerate(sample[at][1], 1):
-        header.append(cell.strip() if cell.strip() and cell.strip() not in header else f"column {number}")
-    if len(sample) == at + 1:
-        _text_column(header, source)  # one row that is no header must not pass for an empty table
-    for line, cells in chain(sample[at + 1 :], rows):
-        if "".join(cells[len(header) :]).strip():
-            source.report(
-                f"{source}, line {line}: more cells than the header. Put the text in quotation marks."
-            )
-        elif cells != sample[at][1] and not FENCE.fullmatch("".join(cells)):
-            pairs = zip(header, cells + [""] * len(header), sample[at][1], strict=False)
-            yield (
-                f"{source}, line {line}",
-                {name: cell for name, cell, title in pairs if cell or title.strip()},
-            )
-
-
-def _delimited(source: Source, is_header: tables.IsHeader) -> Iterator[tables.Row]:
-    lines = source.whole_lines()
-    top = "".join(islice(lines, 20 * SAMPLE))
-    delimiter = tables.delimiter_of(top, is_header)
-    pieces: Iterable[str] = chain([top], lines)
-    # Only the whole file tells whether it is quoted, and a pipe cannot be read again.
-    again: Iterable[str] = replace(source, report=lambda _: None).whole_lines()
-    if delimiter in tables.UNQUOTED and not source.path.is_file():
-        pieces = again = list(pieces)
-    return tables.stream(pieces, delimiter, tables.is_quoted(again, delimiter), str(source), source.report)
-
-
-def _text_column(columns: list[str], source: Source) -> str:
-    found = [name for name in columns if _fold(name) == _fold(source.text_field or "text")]
-    if not found and not source.text_field:
-        found = [name for name in columns if TEXT_NAMES.fullmatch(_fold(name))]
-    if len(found) != 1:
-        names = ", ".join(f'"{name:.40}"' for name in columns[:30])
+    chosen = [name for name, table in with_text.items() if any(is_like(table, model) for model in models)]
+    if not chosen or (not sure and len(chosen) < len(with_text)):
+        listed = "; ".join(
+            f"{name} has {', '.join(table.header.names[:12])}" for name, table in tables.items()
+        )
         raise LexspanError(
-            f"{source}: which column holds the text? The header has {names}. Name one with --text-field, "
-            'or give the table a header with "text" in it.'
+            f"{source}: which sheet and column hold the text? {listed}. Name the column with --text-field, "
+            "or save the sheet by itself."
         )
-    return found[0]
+    left = [name for name in tables if name not in chosen]
+    unread = f" Not read, since its text column is missing or differs: {', '.join(left)}." if left else ""
+    source.say(f"{source}: of its sheets, reading {', '.join(chosen)}.{unread}")
+    return chosen
 
 
-def _id_column(columns: list[str], source: Source) -> str | None:
-    if found := [name for name in columns if _fold(name) == _fold(source.id_field or "id")]:
-        return found[0]
-    if source.id_field:
-        raise LexspanError(
-            f'{source}: no column "{source.id_field}" among {", ".join(columns)}. Check --id-field.'
-        )
-    found = [name for name in columns if re.fullmatch(r".*[ _-]id|pmid", _fold(name))]
-    return found[0] if len(found) == 1 else None
-
-
-def _with_text(row: Record, source: Source) -> Record:
-    """A row as a JSON record. Annotation tools put their spans in one cell, as JSON."""
-    if source.text_field:
-        row[source.text_field] = "" if row[source.text_field] is None else str(row[source.text_field])
-    for key in ("label", "entities", "spans"):
-        if key != source.text_field and str(row.get(key)).startswith(("[{", "[[", "[]")):
-            with suppress(ValueError, TypeError):
-                row[key] = json.loads(row[key])
-    return row
-
-
-def _from_mentions(records: Iterable[tuple[str, Record]], source: Source) -> Iterator[Document]:
-    """Gather rows by id, in any order. One row of a document has its text, or every row has."""
-    documents: list[tuple[Document, list[tuple[str, Record]]]] = []
-    latest: dict[Any, int] = {}
-    for place, row in records:
-        mention = {_fold(key): row.pop(key) for key in list(row) if _fold(key) in MENTION_COLUMNS}
-        text = row.pop(source.text_field or "", mention.get(_fold(source.text_field or ""))) or ""
-        id = row.pop(source.id_field or "", None)
-        key = text if id in (None, "") else id
-        known = documents[latest[key]][0].text if key in latest else None
-        if known is None or (text and known and (text != known or "guessed" in mention)):
-            latest[key] = len(documents)
-            documents.append((source.document(text, id, place), []))
-        document, mentions = documents[latest[key]]
-        document.text = document.text or text
-        document.fields.update((name, cell) for name, cell in row.items() if cell not in (None, ""))
-        if any(fitting.cell(mention.get(name)).strip() for name in ("start", "end", "label")):
-            mentions.append((place, mention))
-    for document, mentions in documents:
-        for place, cells in mentions:
-            details: Record = {name: cells.get(name) or None for name in ("source", "concept", "name")}
-            with suppress(ValueError, TypeError):
-                details["score"] = float(str(cells.get("score")).replace(",", "."))
-            details["guessed"] = str(cells.get("guessed")).lower() == "true"
-            start, end, label, quote = map(cells.get, ("start", "end", "label", "mention"))
-            source.annotate(document, start, end, label, quote, place, **details)
-        yield document
-
-
-def save(documents: Iterable[Document], path: Path | None, report: Report, kind: str) -> None:
-    documents = iter(documents)
-    sample = list(islice(documents, SAMPLE))
-    fields = list(dict.fromkeys(key for document in sample for key in _plain(document)))
-    header = jsonl.with_fields(
-        dict.fromkeys(["id", *MENTION_COLUMNS, "text"]), Document("", fields=dict.fromkeys(fields))
+def _table(
+    sample: list[TypedRow],
+    source: Source,
+    place: str,
+    typed: bool,
+    arrow_types: Mapping[str, Any] | None = None,
+) -> Table:
+    """The table that some first rows begin. Its `text` is empty if no column is known to hold that."""
+    line, titles = sample[header.find_header(sample, source)]
+    names = header.column_names(titles)
+    last_line = line if typed else line + decoding.count_lines(" ".join(titles))
+    return Table(
+        place, Header(names, typed, arrow_types), titles, last_line, header.text_columns(names, source), None
     )
-    known = set(fields)
-
-    def rows() -> Iterator[list[Any]]:
-        for document in chain(sample, documents):
-            text, values = fitting.holdable(document, report, "a table", "\0"), _plain(document)
-            if late := sorted(values.keys() - known):
-                known.update(late)
-                report(f"{document.place}: no column for {', '.join(late)}, which the first records lack.")
-            whole: str | None = text
-            if kind == "xlsx" and offsets.utf16(text) > EXCEL_CELL:
-                whole = None
-                report(f"{document.place}: the text is too long for Excel, so only its mentions are there.")
-            for cells in _mentions(document, text) or [[None] * len(MENTION_COLUMNS)]:
-                yield [document.id, *cells, whole, *map(values.get, fields)]
-                whole = None
-
-    tables.write_rows(path, list(header), rows(), kind)
 
 
-def _plain(document: Document) -> Record:
-    return {key: value for key, value in document.fields.items() if not isinstance(value, list | dict)}
-
-
-def _mentions(document: Document, text: str) -> list[list[Any]]:
-    from lexspan.text.words import sentences
-
-    spans = sentences(text) if document.entities else []
-    starts, ends = [0] + [start for start, _ in spans], [end for _, end in spans] + [len(text)]
-    rows = []
-    for e in document.entities:
-        start = max(starts[bisect_right(starts, e.start) - 1], e.start - CONTEXT)
-        end = min(ends[bisect_left(ends, e.end)], e.end + CONTEXT)
-        details = [e.score, e.source, e.concept, e.name, e.guessed or None]
-        rows.append([text[e.start : e.end], e.label, e.start, e.end, *details, text[start:end]])
-    return rows
+def _settled(table: Table, sample: list[TypedRow], source: Source) -> Table:
+    """A table that is to be read, with its id and its kind chosen, and the user told of each choice."""
+    names, place = table.header.names, table.place
+    if not table.text:
+        raise header.no_text_column(names, source, place)
+    table = replace(
+        table, id=header.id_column([name for name in names if name not in table.text], source, place)
+    )
+    if table.titles is not sample[0][1]:
+        source.say(f"{place}: the header is on line {table.header_lines}, and what is above it is not read.")
+    if not header.names_text(table.text, source):
+        source.say(f'{place}: the text is in the column "{table.text[0]}". --text-field names another.')
+    if table.id and header.fold(table.id) not in ("id", header.fold(source.id_field)):
+        source.say(f'{place}: the id is in the column "{table.id}". --id-field names another.')
+    quietly = replace(source, report=ignore, say=ignore)
+    records = [record for _, record in table.records(sample, quietly)]
+    return replace(table, of_mentions=mention_reader.recognises(names, table.text, records, source, place))

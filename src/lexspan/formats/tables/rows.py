@@ -15,7 +15,8 @@ from pathlib import Path
 
 from lexspan.errors import LexspanError, Report, refuse, require
 from lexspan.files import StrPath
-from lexspan.formats.tables.writer import FORMULA, write_rows
+from lexspan.formats.tables.cells import ESCAPED
+from lexspan.formats.tables.writer import write_rows
 
 __all__ = ["decode", "rows", "write_rows"]
 
@@ -27,7 +28,6 @@ UNSPLIT = "\udfff"
 UNQUOTED = ("\t", UNSPLIT)
 """The delimiters of files that often quote nothing."""
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-ESCAPED = re.compile(f"'(?={FORMULA.pattern})")
 SAMPLE_ROWS = 100
 UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 ENCODINGS = [*UNICODE, "gb18030", *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1257)))]
