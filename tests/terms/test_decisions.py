@@ -110,6 +110,12 @@ def test_the_file_is_readable_and_survives_an_editor(tmp_path, encoding):
     assert Decisions.read(path) == decisions
 
 
+def test_an_empty_field_is_absent(tmp_path):
+    line = json.dumps(reject("a") | {"label": "", "name": None})
+    (path := tmp_path / "d.jsonl").write_bytes(f"{line}\r{line}".encode())
+    assert Decisions.read(path).records == [reject("a")] * 2
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [

@@ -64,9 +64,10 @@ def is_text(value: object) -> bool:
 
 
 def check(record: Any, place: str) -> Record:
-    """Refuse what is not a line of the file."""
+    """Refuse what is not a line of the file. A field that is null or "" counts as absent."""
     if not isinstance(record, dict) or str(record.get("answer")) not in _REQUIRED:
         raise LexspanError(f'{place}: give a JSON object whose "answer" is one of {", ".join(_REQUIRED)}.')
+    record = {name: value for name, value in record.items() if value not in (None, "")}
     for name in (*_REQUIRED[record["answer"]], *record):
         value = record.get(name)
         if name in _TEXTS and not is_text(value):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from lexspan.errors import LexspanError
 from lexspan.files import StrPath, staged
-from lexspan.formats.decoding import read_text
+from lexspan.formats.decoding import read_blocks, split_lines
 from lexspan.terms.answers import Answer, JudgedUse, Record, answers, check, heading, judged_uses
 from lexspan.terms.term import Term
 from lexspan.text.names import name_key
@@ -41,7 +41,7 @@ class Decisions:
     @classmethod
     def read(cls, path: StrPath) -> "Decisions":
         decisions = cls(id=None)
-        for number, line in enumerate(read_text(path).split("\n"), 1):
+        for number, line in enumerate(split_lines(read_blocks(path)), 1):
             if not line.strip():
                 continue
             try:
@@ -54,7 +54,7 @@ class Decisions:
                 decisions.id = decisions.id or record.get("id")
             else:
                 raise LexspanError(
-                    f"{path}: these decisions are newer than format {FORMAT}. Upgrade lexspan."
+                    f"{path}: these decisions are not in format 1 to {FORMAT}. Upgrade lexspan."
                 )
         return decisions
 
