@@ -38,22 +38,22 @@ def run(args: argparse.Namespace) -> int:
     create_app = require("lexspan.server.review", "serve").create_review_app
     serve = require("lexspan.server.listen", "serve").serve
 
-    def source(paths: list[str], annotations: bool) -> Source:
-        for path in paths:
-            if not (Path(path).is_file() or Path(path).is_dir()):
-                raise LexspanError(
-                    f"{path}: is not a file or a folder. Name one that retraining can read again."
-                )
-        read = partial(formats.read, paths, annotations=annotations, report=options.Problems())
-        return Source(partial(read, **options.reading(args)), paths)
-
-    annotations = source(args.annotations, True) if args.annotations else None
+    annotations = _source(args, args.annotations, annotated=True) if args.annotations else None
     folder = Path(args.model).resolve()
     decisions = Path(args.decisions or f"{folder}.decisions.jsonl").resolve()
-    session = Session(folder, decisions, Retraining(source(args.paths, False), annotations, args.encoder))
-    if session.share < 0.99:
+    texts = _source(args, args.paths, annotated=False)
+    session = Session(folder, decisions, Retraining(texts, annotations, args.encoder))
+    if session.share < 1:
         print(f"The questions come from a random sample of {session.share:.2%} of the text.", file=sys.stderr)
     print(f"Answers are saved in {decisions}", file=sys.stderr)
     with closing(session):
         serve(create_app(session), "127.0.0.1", args.port, lambda url: print(f"Open {url}", file=sys.stderr))
     return 0
+
+
+def _source(args: argparse.Namespace, paths: list[str], annotated: bool) -> Source:
+    for path in paths:
+        if not (Path(path).is_file() or Path(path).is_dir()):
+            raise LexspanError(f"{path}: is not a file or a folder. Name one that retraining can read again.")
+    reading = options.reading(args) | {"annotations": annotated, "fields_are_hints": annotated}
+    return Source(partial(formats.read, paths, report=options.Problems(), **reading), paths)
