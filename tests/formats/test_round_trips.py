@@ -112,6 +112,30 @@ def test_every_detail_of_a_mention_is_kept(name):
     assert (back.entities, back.fields["ward"]) == ([mention], "B7")
 
 
+@pytest.mark.parametrize("name", BOTH_WAYS)
+def test_flags_are_kept(name):
+    entities = [
+        Entity(0, 3, "X", "a b", negated=True),
+        Entity(4, 5, "X", "c"),
+        Entity(6, 7, "X", "d", uncertain=True, other_person=True),
+    ]
+    (back,), problems = round_trip([Document("a b c d", "a", entities)], name)
+    assert (back.entities, problems) == (entities, [])
+
+
+@pytest.mark.parametrize(
+    "name", ["jsonl", "prodigy", "label-studio", "doccano", "docbin", "brat", "bioc-xml", "bioc-json"]
+)
+@pytest.mark.parametrize("concept", ["D1", None])
+def test_a_mentions_concept_page_and_unknown_keys_are_kept(name, concept):
+    fields = {"severity": "mild", "note": "ask again, later"}
+    mention = Entity(
+        2, 5, "Drug", "ASA", concept=concept, name="aspirin", guessed=True, page=3, fields=fields
+    )
+    (back,), problems = round_trip([Document("😀 ASA", "a", [mention])], name)
+    assert (back.entities, problems) == ([mention], [])
+
+
 @pytest.mark.parametrize("name", ["pubtator", "brat", "bioc-xml", "bioc-json", "docbin"])
 @pytest.mark.parametrize("concept", ["D001241", "MESH:D001241"])
 def test_concepts_are_kept(name, concept):

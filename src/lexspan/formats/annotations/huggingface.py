@@ -22,7 +22,7 @@ def read(source: Source) -> Iterator[Document]:
 def records(source: Source) -> Iterator[tuple[str, Record]]:
     """The rows of a Parquet or Arrow file, with names for numbered tags where its schema has them."""
     arrow, parquet = require("pyarrow", "parquet"), require("pyarrow.parquet", "parquet")
-    plain = source.path.is_file() and source.path.suffix.lower() != ".gz"
+    plain = source.content.is_plain_file
     try:
         with (
             arrow.OSFile(str(source.path)) if plain else arrow.BufferReader(b"".join(source.chunks())) as file
@@ -53,7 +53,7 @@ def _names(info: Record, key: str) -> dict[int, str]:
 
 def parse(value: Record, source: Source, place: str) -> Document:
     key = next((key for key in TAG_KEYS if isinstance(value.get(key), list)), None)
-    column, text_key = "tokens" if "tokens" in value else "words", source.text_field or "text"
+    column, text_key = "tokens" if "tokens" in value else "words", source.text_keys(value)[0]
     tokens, token_tags = value[column], value.pop(key) if key else None
     if text_key not in value:
         gaps = tags.gaps(tokens, tags.by_character(tokens))

@@ -30,7 +30,7 @@ def documents(data: bytes, number: int, source: Source) -> Iterator[Document]:
     place = f"{source}, message {number}"
     try:
         if len(data) > decoding.LARGEST_RECORD:
-            raise decoding.too_large(place)
+            raise decoding.too_large(place, decoding.LARGEST_RECORD)
         yield from mail.documents(data, f"{mail.name_of(source)}/{number}", place, source)
     except LexspanError as error:
         source.report(str(error))
@@ -38,7 +38,7 @@ def documents(data: bytes, number: int, source: Source) -> Iterator[Document]:
 
 def _lines(pieces: Iterable[bytes], place: str) -> Iterator[bytes]:
     """Lines as bytes, since each message has its own encoding. Latin-1 keeps every byte."""
-    for block in decoding.line_blocks((piece.decode("latin-1") for piece in pieces), place):
+    for block in decoding.text_blocks(pieces, "latin-1", place):
         yield from io.BytesIO(block.encode("latin-1"))
 
 
