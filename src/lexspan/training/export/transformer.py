@@ -14,7 +14,7 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 from torch import Tensor, nn
 from torch.nn import functional
 
-from lexspan.errors import LexspanError
+from lexspan.errors import LexspanError, require
 from lexspan.model.folder import Model
 from lexspan.text.words import Ints
 from lexspan.training.data.corpus import Corpus, ranges
@@ -29,6 +29,7 @@ _TRIED_LAYERS = 3  # some encoders alternate kinds of layer
 
 def check_exportable(encoder: Encoder, corpus: Corpus) -> None:
     """Refuse an encoder that cannot be exported, before the hours that fine-tuning it may take."""
+    require("onnxscript", "train")  # torch asks for it only when it exports
     if encoder.model.config.model_type not in _BERT_TYPES:
         model = Tuned(encoder.lower(_TRIED_LAYERS)).to(encoder.device)
         export_transformer(model, Reader(encoder, corpus), "spans", {})
