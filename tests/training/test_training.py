@@ -210,3 +210,18 @@ def test_the_manifest_names_and_hashes_the_inputs(model):
         ("terms", "terms.csv", 64),
         ("texts", "notes.jsonl", 64),
     ]
+
+
+def test_the_text_field_of_the_raw_text_is_not_asked_of_the_annotations(encoder, tmp_path, capsys):
+    (tmp_path / "raw.csv").write_text("Site,Comment\nA,We drove to leeds.\n", encoding="utf-8")
+    (tmp_path / "gold.jsonl").write_text(json.dumps(annotated("We drove to [Place york].")), encoding="utf-8")
+    inputs = [
+        "--text",
+        tmp_path / "raw.csv",
+        "--text-field",
+        "Comment",
+        "--annotations",
+        tmp_path / "gold.jsonl",
+    ]
+    main(["train", *map(str, [*inputs, "--encoder", encoder, "--out", tmp_path / "model"])])
+    assert "too little text to learn from: 10 words" in capsys.readouterr().err  # five from each file

@@ -70,9 +70,12 @@ def run(args: argparse.Namespace) -> int:
     def read(paths: list[str], annotations: bool) -> Named | None:
         if not paths:
             return None
-        return Named(
-            formats.read(paths, annotations=annotations, report=problems, **options.reading(args)), paths
+        # Beside --text, the names of fields are meant for it, and annotations may have other ones.
+        hints = annotations and bool(args.text)
+        documents = formats.read(
+            paths, annotations=annotations, fields_are_hints=hints, report=problems, **options.reading(args)
         )
+        return Named(documents, paths)
 
     terms, excluded = term_options.lists(args, problems)
     phrases = [args.phrases] if args.phrases else []
