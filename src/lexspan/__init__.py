@@ -8,6 +8,7 @@ from lexspan.documents import Document, Entity
 from lexspan.errors import LexspanError
 
 if TYPE_CHECKING:
+    from lexspan.counting import count
     from lexspan.display import show
     from lexspan.tagging.matcher import Matcher
     from lexspan.tagging.tagger import Tagger, load
@@ -19,12 +20,13 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # ONNX Runtime
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # Hugging Face, from which training may fetch an encoder
 
 __version__ = "0.1.0"
-__all__ = ["Document", "Entity", "LexspanError", "Matcher", "Tagger", "load", "show", "train"]
+__all__ = ["Document", "Entity", "LexspanError", "Matcher", "Tagger", "count", "load", "show", "train"]
 
 # These load on first use, so that a command pays only for the libraries that it needs.
 _HOMES = {
     "Matcher": "tagging.matcher",
     "Tagger": "tagging.tagger",
+    "count": "counting",
     "load": "tagging.tagger",
     "show": "display",
     "train": "training.api",
