@@ -1,113 +1,29 @@
-"""`tag` and `match`, from one small file to broken and resumed runs, workers and a cluster."""
+"""`tag` and `match`: options, refusals, and workers."""
 
+import csv
 import gzip
-import io
 import json
 import os
-import shutil
-import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
 from itertools import count, islice
 from pathlib import Path
 
 import psutil
 import pytest
+from running import MATCH, fed, lay_out_inputs, lines, records
 
 import lexspan
 from lexspan import formats
 from lexspan.cli import main
 from lexspan.runs import workers
 
-MATCH = ["match", "--terms", "terms.csv"]
-PIPE = subprocess.PIPE
-
-
-def record(number):
-    text = f"Note {number}: {'very ' * (number % 40)}bad migraine, eased by aspirin."
-    return json.dumps({"id": number, "text": text, "ward": number % 7}).encode() + b"\n"
-
-
-def records(total):
-    return b"".join(map(record, range(total)))
-
-
-def lines(data):
-    return [json.loads(line) for line in data.splitlines()]
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Path("terms.csv").write_bytes(b"term,label\naspirin,Drug\nmigraine,Disease\n")
-    Path("in.jsonl").write_bytes(records(1500))
-
-
-@pytest.fixture
-def tagged(monkeypatch):
-    """The texts that a matcher tags in this process."""
-    seen, pipe = [], lexspan.Matcher.pipe
-    monkeypatch.setattr(lexspan.Matcher, "pipe", lambda self, texts: seen.extend(texts) or pipe(self, texts))
-    return seen
-
-
-class Fed:
-    """A run in its own process that reads standard input, so that it lasts for as long as a test needs."""
-
-    def __init__(self, process):
-        self.process, self.sent = process, 0
-
-    def feed(self, until):
-        def step():
-            self.process.stdin.write(b"".join(map(record, range(self.sent, self.sent + 500))))
-            self.process.stdin.flush()
-            self.sent += 500
-            return until()
-
-        wait_for(step)
-
-    def workers(self):
-        return [p for p in psutil.Process(self.process.pid).children() if "spawn_main" in str(p.cmdline())]
-
-
-@contextmanager
-def fed(*options, command=MATCH):
-    code = "import sys, lexspan.cli as c, lexspan.runs.workers as w; w.PATIENCE = 0; sys.exit(c.main())"
-    process = subprocess.Popen([sys.executable, "-c", code, *command, "-", *options], stdin=PIPE, stderr=PIPE)
-    try:
-        yield Fed(process)
-    finally:
-        process.kill()
-        if not process.stderr.closed:
-            process.communicate()
-
-
-def size(path):
-    return Path(path).stat().st_size if Path(path).exists() else 0
-
-
-def interrupt(monkeypatch, out, data, command=MATCH):
-    """Press Ctrl-C once `data` has been read."""
-
-    class Input(io.BytesIO):
-        def readline(self):
-            if line := super().readline():
-                return line
-            raise KeyboardInterrupt
-
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(Input(data), "utf-8"))
-    assert main([*command, "-", "--out", out, "--workers", "1"]) == 130
-    assert not Path(out).exists()
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data + records(1500)), "utf-8"))
+    lay_out_inputs()
 
 
 def test_match_keeps_order_ids_and_fields(capsys):
@@ -119,7 +35,7 @@ def test_match_keeps_order_ids_and_fields(capsys):
     assert {tuple(d["text"][e["start"] : e["end"]] for e in d["entities"]) for d in documents} == {
         ("migraine", "aspirin")
     }
-    assert output.err == ""
+    assert "Everything else" not in output.err
 
 
 @pytest.mark.parametrize("out", ["o.jsonl", "o.jsonl.gz", "o.conll", "new/o.pubtator"])
@@ -154,18 +70,6 @@ def test_tag_gives_what_the_loaded_model_does(options, settings, model, notes, c
     assert any(found)
 
 
-@pytest.mark.parametrize("change", [["--threshold", "0.9"], ["--guess-ids"], ["--terms", "terms.csv"]])
-def test_tag_resumes_only_with_the_same_model_and_options(change, model, monkeypatch, capsys):
-    interrupt(monkeypatch, "o.jsonl", records(600), command=["tag", str(model)])
-    Path("in.jsonl").write_bytes(records(600))
-    shutil.copytree(model, "moved")
-    command = ["tag", "moved", "in.jsonl", "--out", "o.jsonl", "--resume", "--workers", "1"]
-    assert main([*command, *change]) == 1
-    assert "differ" in capsys.readouterr().err
-    assert main(command) == 0
-    assert "Caught up" in capsys.readouterr().err
-
-
 def test_odd_values_pass_through(capsys):
     given = {"id": 2**70, "text": "\ud800 😀\u2028aspirin", "more": {"a": [None, 1.5]}}
     Path("in.jsonl").write_text(json.dumps(given), encoding="utf-8")
@@ -195,6 +99,10 @@ def test_match_excludes_names_and_reports_terms_with_two_labels(capsys):
         (["--cluster", "nonsense://", "--out", "o.jsonl"], "no Dask scheduler"),
         (["absent.txt", "--out", "o.jsonl"], "no such file"),
         (["--out", "."], "is a folder"),
+        (["--out", "new/"], "is a folder"),
+        (["--out", "o.xls"], "does not write .xls"),
+        (["--out", "o.jsonl", "--rows", "documents"], "writes a table"),
+        (["--out", "/dev/stdout", "--resume"], "--out"),
     ],
 )
 def test_a_refused_run_changes_nothing(options, cause, capsys):
@@ -204,80 +112,53 @@ def test_a_refused_run_changes_nothing(options, cause, capsys):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
-@pytest.mark.parametrize("out", ["o.jsonl", "o.jsonl.gz", "o.conll"])
-def test_a_resumed_run_equals_an_unbroken_one_with_its_bad_records(out, monkeypatch, capsys, tagged):
-    data = record(0) + b'{"text": \n' + records(1500)
-    interrupt(monkeypatch, out, data)
-    assert "--resume" in capsys.readouterr().err
-    before = len(tagged)
-    assert main([*MATCH, "-", "--out", out, "--resume", "--workers", "1"]) == 1
-    assert "standard input, line 2" in capsys.readouterr().err
-    assert 0 < before < len(tagged) == 3001  # each document was tagged once
-    Path("in.jsonl").write_bytes(data + records(1500))
-    assert main([*MATCH, "in.jsonl", "--out", f"whole-{out}"]) == 1
-    assert Path(out).read_bytes() == Path(f"whole-{out}").read_bytes()
+@pytest.mark.parametrize("out", ["o.jsonl", "o.csv"])
+@pytest.mark.parametrize("given", ["empty.jsonl", "bad.jsonl", "unreadable", "bare"])
+def test_an_input_without_documents_replaces_no_results(given, out, capsys):
+    Path("empty.jsonl").touch()
+    Path("bad.jsonl").write_bytes(b'{"note": "aspirin"}\n' * 2)
+    Path("bare").mkdir()
+    Path("unreadable").mkdir()
+    Path("unreadable/scan.png").write_bytes(bytes(100))
+    Path(out).write_bytes(b"earlier results")
+    assert main([*MATCH, given, "--out", out]) == 1
+    assert "no documents" in capsys.readouterr().err
+    assert Path(out).read_bytes() == b"earlier results"
     assert not list(Path().glob(".*"))
 
 
-@pytest.mark.parametrize("name", ["results", "journal"])
+@pytest.mark.skipif(os.name != "posix", reason="needs /dev/stdout")
+@pytest.mark.parametrize("format", ["jsonl", "csv"])
+def test_a_log_that_standard_output_is_added_to_keeps_its_lines(format):
+    Path("log").write_bytes(b"earlier\n")
+    with Path("log").open("ab") as log:
+        options = ["in.jsonl", "--out", "/dev/stdout", "--format", format]
+        subprocess.run([sys.executable, "-m", "lexspan", *MATCH, *options], stdout=log, check=True)
+    assert Path("log").read_bytes().startswith(b"earlier\n")
+    assert b"Note 1499" in Path("log").read_bytes()
+
+
+def test_match_takes_a_language_an_encoding_and_a_row_for_each_document(capsys):
+    Path("es.csv").write_bytes("term,label\ninfección,Disease\ntos,Sign\n".encode("cp850"))
+    Path("es notes.csv").write_bytes("text,cost\nDos infecciones más,3\nSin infección,4\n".encode("cp850"))
+    command = ["match", "--terms", "es.csv", "es notes.csv", "--encoding", "cp850", "--language", "es"]
+    assert main(command) == 0
+    found = [(e["text"], "negated" in e) for d in lines(capsys.readouterr().out) for e in d["entities"]]
+    assert found == [("infecciones", False), ("infección", True)]
+    assert main([*command, "--rows", "documents", "--out", "o.csv"]) == 0
+    rows = list(csv.DictReader(Path("o.csv").read_text(encoding="utf-8-sig").splitlines()))
+    assert [(row["cost"], bool(row["Disease"]), row["Sign"]) for row in rows] == [("3", 1, ""), ("4", 0, "")]
+
+
 @pytest.mark.parametrize(
-    "damage",
-    [lambda data: data[:-9], lambda data: data + b'{"id', lambda data: data[:50].ljust(len(data), b"\0")],
-    ids=["cut", "torn", "unwritten"],
+    ("options", "negated", "told"),
+    [([], True, False), (["--context", "none"], False, False), (["--language", "fi"], False, True)],
 )
-def test_what_a_crash_damaged_is_done_again(name, damage, monkeypatch):
-    interrupt(monkeypatch, "o.jsonl", records(1500))
-    path = Path(".o.jsonl.unfinished", name)
-    path.write_bytes(damage(path.read_bytes()))
-    assert main([*MATCH, "-", "--out", "o.jsonl", "--resume"]) == 0
-    assert [d["id"] for d in lines(Path("o.jsonl").read_bytes())] == [*range(1500)] * 2
-
-
-@pytest.mark.parametrize(("name", "old"), [("in.jsonl", b"Note 400:"), ("terms.csv", b"Drug")])
-def test_a_changed_run_is_not_resumed_but_can_start_afresh(name, old, monkeypatch, capsys):
-    interrupt(monkeypatch, "o.jsonl", records(1500))
-    kept = Path(".o.jsonl.unfinished/results").read_bytes()
-    Path(name).write_bytes(Path(name).read_bytes().replace(old, old.upper()))
-    assert main([*MATCH, "in.jsonl", "--out", "o.jsonl", "--resume"]) == 1
-    assert "differ" in capsys.readouterr().err
-    assert Path(".o.jsonl.unfinished/results").read_bytes() == kept
-    assert main([*MATCH, "in.jsonl", "--out", "o.jsonl"]) == 0
-    assert old not in Path("o.jsonl").read_bytes()
-
-
-def test_a_run_that_fills_the_disk_goes_on_later(capsys):
-    resource = pytest.importorskip("resource")
-    full = subprocess.run(
-        [sys.executable, "-m", "lexspan", *MATCH, "in.jsonl", "--out", "o.jsonl"],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000)),
-        stderr=PIPE,
-    )
-    assert (full.returncode, b"free space" in full.stderr, Path("o.jsonl").exists()) == (1, True, False)
-    assert main([*MATCH, "in.jsonl", "--out", "o.jsonl", "--resume"]) == 0
-    assert "Caught up" in capsys.readouterr().err
-    assert [d["id"] for d in lines(Path("o.jsonl").read_bytes())] == [*range(1500)]
-
-
-def test_a_killed_run_leaves_no_output_and_no_orphans_and_resumes(capsys):
-    with fed("--out", "o.conll", "--workers", "2") as run:
-        run.feed(until=lambda: len(run.workers()) == 2 and size(".o.conll.unfinished/journal"))
-        assert main([*MATCH, "in.jsonl", "--out", "o.conll"]) == 1
-        assert "another run" in capsys.readouterr().err
-        children = psutil.Process(run.process.pid).children()
-        run.process.kill()
-
-        def ended(child):
-            with suppress(psutil.NoSuchProcess):
-                return child.status() == psutil.STATUS_ZOMBIE
-            return True
-
-        wait_for(lambda: all(map(ended, children)))
-    assert not Path("o.conll").exists()
-    Path("in.jsonl").write_bytes(records(run.sent + 10))
-    assert main([*MATCH, "in.jsonl", "--out", "o.conll", "--resume", "--workers", "1"]) == 0
-    assert "Caught up" in capsys.readouterr().err
-    assert len(list(formats.read("o.conll"))) == run.sent + 10
-    assert not list(Path().glob(".*"))
+def test_tag_flags_context_or_says_that_it_cannot(options, negated, told, model, capsys):
+    Path("note.txt").write_bytes(b"She has no migraine.")
+    assert main(["tag", str(model), "note.txt", "--terms", "terms.csv", *options]) == 0
+    output = capsys.readouterr()
+    assert ('"negated":true' in output.out, "no cues" in output.err) == (negated, told)
 
 
 def test_a_killed_worker_gets_a_message():
@@ -293,7 +174,7 @@ def test_a_killed_worker_gets_a_message():
 
 
 def test_a_small_input_starts_no_worker(monkeypatch):
-    monkeypatch.setattr(workers.multiprocessing, "get_context", None)
+    monkeypatch.setattr(workers.processes, "start", None)
     Path("in.jsonl").write_bytes(records(50))
     assert main([*MATCH, "in.jsonl", "--workers", "8"]) == 0
 
@@ -315,62 +196,3 @@ def test_workers_keep_the_order_and_read_only_a_little_ahead(monkeypatch):
     assert next(numbers) <= len(signers) + 2 * workers.AHEAD
     results.close()
     assert not any(map(psutil.pid_exists, set(signers) - {os.getpid()}))
-
-
-@contextmanager
-def dask(*words):
-    """A process of a cluster, in a folder that holds none of the client's files."""
-    Path("remote").mkdir(exist_ok=True)
-    command = [sys.executable, "-m", "dask", *words, "--host", "127.0.0.1", "--no-dashboard"]
-    command += ["--dashboard-address", "127.0.0.1:0", "--scheduler-file", "scheduler.json"]
-    with subprocess.Popen(command, cwd="remote", stderr=subprocess.DEVNULL) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
-def test_a_cluster_loses_and_doubles_nothing_when_a_worker_is_killed(model):
-    from distributed import Client
-
-    shutil.copytree(model, "model")
-    worker = ["worker", "--no-nanny", "--nthreads", "1", "--local-directory", "."]
-    with (
-        dask("scheduler", "--port", "0"),
-        dask(*worker) as doomed,
-        Client(scheduler_file="remote/scheduler.json", timeout=120) as client,
-        fed("--out", "o.jsonl", "--cluster", client.scheduler.address, command=["tag", "model"]) as run,
-    ):
-
-        def busy():
-            return client.run_on_scheduler(
-                lambda dask_scheduler: any(
-                    w.processing or w.has_what for w in dask_scheduler.workers.values()
-                )
-            )
-
-        client.wait_for_workers(1, timeout=120)
-        run.feed(until=lambda: busy() or size(".o.jsonl.unfinished/journal"))
-        psutil.Process(doomed.pid).suspend()  # so that it dies holding work
-        if not busy():
-            run.feed(until=busy)
-        shutil.rmtree("model")  # the next worker gets it through the scheduler
-        with dask(*worker):
-            client.wait_for_workers(2, timeout=120)
-            doomed.kill()
-            run.feed(until=lambda: True)
-            run.process.communicate(timeout=120)
-            assert run.process.returncode == 0
-            assert "lexspan" not in str(client.run(lambda dask_worker: list(dask_worker.plugins)))
-    Path("in.jsonl").write_bytes(records(run.sent))
-    assert main(["tag", str(model), "in.jsonl", "--out", "here.jsonl", "--workers", "1"]) == 0
-    assert Path("o.jsonl").read_bytes() == Path("here.jsonl").read_bytes()
-
-
-def test_an_absent_scheduler_gets_a_message(capsys):
-    import dask
-
-    with socket.socket() as unused, dask.config.set({"distributed.comm.timeouts.connect": "0.2s"}):
-        unused.bind(("127.0.0.1", 0))
-        assert main([*MATCH, "in.jsonl", "--cluster", f"127.0.0.1:{unused.getsockname()[1]}"]) == 1
-    assert "no Dask scheduler answers" in capsys.readouterr().err

@@ -2,12 +2,10 @@
 
 import argparse
 from itertools import islice
-from pathlib import Path
 
-from lexspan import formats
 from lexspan.cli import options, runs, term_options
+from lexspan.errors import remark
 from lexspan.tagging.matcher import Matcher
-from lexspan.terms.lists import read_terms
 
 SHOWN = 3
 
@@ -17,21 +15,24 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--exclude", action="append", default=[], metavar="FILE", help="names never to tag (repeatable)"
     )
+    runs.add_language(parser, default="en")
     runs.arguments(parser)
 
 
 def run(args: argparse.Namespace) -> int:
+    runs.check(args)
     problems = options.Problems()
-    formats.protect(args.exclude, args.out)
-    excluded = read_terms(map(Path, args.exclude), labelled=False, report=problems)
-    matcher = Matcher.of(term_options.terms(args, problems), excluded)
+    terms, excluded = term_options.lists(args, problems)
+    matcher = Matcher.of(terms, excluded, args.language or "en", args.context)
     if ambiguous := matcher.ambiguous:
         examples = [f"{term!r} ({', '.join(labels)})" for term, labels in islice(ambiguous.items(), SHOWN)]
         more = f" and {len(ambiguous) - SHOWN:,} more" if len(ambiguous) > SHOWN else ""
-        runs.say(
+        remark(
             f"Listed under several labels, and given the first: {', '.join(examples)}{more}. "
             "A trained model chooses by context."
         )
-    return runs.run(
-        args, matcher, lambda: [[*map(tuple, each)] for each in (matcher.terms, excluded)], problems
-    )
+
+    def made_from() -> object:
+        return [list(map(tuple, terms)), list(map(tuple, excluded))]
+
+    return runs.run(args, matcher, made_from, problems)

@@ -6,18 +6,30 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lexspan import formats
 from lexspan.cli import options
-from lexspan.formats import jsonl
-from lexspan.runs import batch
-from lexspan.runs.chunks import Pipe
+from lexspan.errors import remark
+from lexspan.formats import jsonl, reading, writing
+from lexspan.runs import sinks
+from lexspan.runs.batch import Run
+
+if TYPE_CHECKING:
+    from lexspan.tagging.matcher import Matcher
+    from lexspan.tagging.tagger import Tagger
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="files, folders, or - for standard input")
     options.add_writing(parser)
+    parser.add_argument(
+        "--rows",
+        choices=writing.ROWS,
+        default="mentions",
+        help="what a table has a row for; documents gives your own table back, with a column for each label "
+        "(default: %(default)s)",
+    )
     options.add_reading(parser, annotations=False)
     group = parser.add_argument_group("large runs")
     where = group.add_mutually_exclusive_group()
@@ -34,39 +46,72 @@ def positive_number(value: str) -> int:
     return int(value)
 
 
-def run(
-    args: argparse.Namespace, tagger: Pipe, settings: Callable[[], object], problems: options.Problems
-) -> int:
-    """Tag the inputs. `settings` gives, as JSON values, everything that the tagger was made from."""
+def add_language(parser: argparse.ArgumentParser, default: str) -> None:
+    """Add --language and --context."""
+    options.add_language(parser, default)
+    parser.add_argument(
+        "--context",
+        metavar="FILE",
+        help="the cues that flag negated and uncertain mentions: a file, en, es or none "
+        "(default: the language's own)",
+    )
+
+
+def say_if_no_cues(args: argparse.Namespace, tagger: "Tagger | Matcher") -> None:
+    if args.context is None and tagger.context is None:
+        remark(
+            f'There are no cues for the language "{tagger.language}", so no mention is flagged as negated. '
+            "Pass --context FILE to add them, or --context none."
+        )
+
+
+def check(args: argparse.Namespace) -> None:
+    """Refuse an output that cannot be written or would replace an input, before anything slow is loaded."""
+    writing.choose(args.out, args.format, args.rows)
     lists = [item if Path(item).exists() else item.partition("=")[2] for item in args.terms]
-    formats.protect([*args.paths, *filter(None, lists)], args.out)
-    out = None if args.out in (None, "-") else Path(args.out)
-    documents = formats.read(args.paths, annotations=False, report=problems, **options.reading(args))
+    formats.protect(filter(None, [*args.paths, *lists, *args.exclude, args.context]), args.out)
+
+
+def run(
+    args: argparse.Namespace,
+    tagger: "Tagger | Matcher",
+    made_from: Callable[[], object],
+    problems: options.Problems,
+) -> int:
+    """Tag the inputs. `made_from` gives, as JSON values, the tagger's model or terms and its own options."""
+    say_if_no_cues(args, tagger)
+    sink = sinks.choose(args.out, args.format, args.rows, tagger.labels)
+    paths = [_for_other_machines(path) for path in args.paths] if args.cluster else args.paths
+    sources = reading.sources(paths, annotations=False, report=problems, **options.reading(args))
+
+    def settings() -> bytes:
+        cues = tagger.context and tagger.context.source
+        return jsonl.dumps([made_from(), tagger.language, cues, options.reading(args)])
+
+    writes_to_the_terminal = sink.file is None and sys.stdout.isatty()
     gc.freeze()  # or every full collection walks the whole term list
     try:
-        with _progress(shown=sys.stderr.isatty() and not (out is None and sys.stdout.isatty())) as progress:
-            batch.run(
+        with _progress(shown=sys.stderr.isatty() and not writes_to_the_terminal) as progress:
+            Run(
                 tagger,
-                documents,
-                out,
-                format=args.format,
+                sink,
                 workers=args.workers,
                 cluster=args.cluster,
                 resume=args.resume,
-                settings=lambda: jsonl.dumps(settings()),
+                settings=settings,
                 report=problems,
-                say=say,
+                say=remark,
                 progress=progress,
-            )
+            ).tag(sources)
     finally:
         gc.unfreeze()
     if problems.count:
-        say(f"Everything else was tagged. Problems reported above: {problems.count:,}.")
+        remark(f"Everything else was tagged. Problems reported above: {problems.count:,}.")
     return 1 if problems.count else 0
 
 
-def say(message: str) -> None:
-    print(f"lexspan: {message}", file=sys.stderr)
+def _for_other_machines(path: str) -> str:
+    return path if path == "-" else str(Path(path).absolute())
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import sys
 from functools import partial
 
 import lexspan
-from lexspan.cli.runs import positive_number
+from lexspan.cli import runs
 from lexspan.errors import require
 
 
@@ -21,18 +21,21 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--port", type=int, default=8000, help="0 takes a free one (default: %(default)s)")
     parser.add_argument(
         "--workers",
-        type=positive_number,
+        type=runs.positive_number,
         default=1,
         metavar="N",
         help="processes that answer, each with its own copy of the model; up to one a core (default: 1)",
     )
+    runs.add_language(parser, default="the model's own")
 
 
 def run(args: argparse.Namespace) -> int:
     create_app = require("lexspan.server.app", "serve").create_app
     listen = require("lexspan.server.listen", "serve")
     token = os.environ.get("LEXSPAN_TOKEN")
-    make_app = partial(create_app, lexspan.load(args.model), host=args.host, token=token)
+    tagger = lexspan.load(args.model, context=args.context, language=args.language)
+    runs.say_if_no_cues(args, tagger)
+    make_app = partial(create_app, tagger, host=args.host, token=token)
     app = make_app()  # with workers too, since it refuses an unsafe address before anything listens
     if args.workers == 1:
         listen.serve(app, args.host, args.port, _announce)

@@ -1,92 +1,100 @@
-"""A large run: documents in, tagged documents out, in order and in flat memory."""
+"""A large run: parts of the input go to workers, and their results go to a sink, in order."""
 
 import hashlib
-import sys
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, closing
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from lexspan import __version__, formats
-from lexspan.documents import Document
+from lexspan import __version__
 from lexspan.errors import LexspanError, Report, require
-from lexspan.formats import registry
-from lexspan.runs.chunks import EntityJob, Pipe, RecordJob, attach, split
+from lexspan.files import recover, unwritable
+from lexspan.formats.source import Source
+from lexspan.runs.jobs import Job, Pipe, Result, Task, results_of
+from lexspan.runs.parts import Part, split
+from lexspan.runs.resume import Spool, spool_for
+from lexspan.runs.sinks import JsonLines, Sink
 from lexspan.runs.workers import cores, run_locally
 
 
-def run(
-    tagger: Pipe,
-    documents: Iterable[Document],
-    out: Path | None,
-    *,
-    format: str | None,
-    workers: int | None,
-    cluster: str | None,
-    resume: bool,
-    settings: Callable[[], bytes],
-    report: Report,
-    say: Report,
-    progress: Callable[[int], object],
-) -> None:
-    """Tag documents and write them to `out`, whole or not at all, or to standard output.
+@dataclass
+class Run:
+    tagger: Pipe
+    sink: Sink
+    workers: int | None
+    cluster: str | None
+    resume: bool
+    settings: Callable[[], bytes]
+    """Gives bytes that change whenever the results of the same input may."""
+    report: Report
+    """Takes bad records, and what the format cannot hold."""
+    say: Report
+    progress: Callable[[int], object]
+    """Takes the number of documents in each finished part."""
+    bad_input: bool = False
+    """Whether any record or file could not be read."""
 
-    `settings` gives bytes that change whenever the tagger's results may. `report` takes what the format
-    cannot hold, `say` takes remarks, and `progress` the number of documents in each finished chunk.
-    """
-    if resume and _is_stream(out):
-        raise LexspanError("Only a run that writes a file can be resumed. Name the file with --out.")
-    name = format or (out and registry.by_suffix(out)) or "jsonl"
-    native = name == "jsonl" and (out is None or out.is_file() or not out.exists())
-    job = RecordJob(tagger, bool(out and out.suffix.lower() == ".gz")) if native else EntityJob(tagger)
-    under_way: deque[list[Document]] = deque()
-    stack = ExitStack()
+    def tag(self, sources: list[Source]) -> None:
+        """Tag the inputs. A file is written whole or not at all."""
+        file = self.sink.file
+        if self.resume and file is None:
+            raise LexspanError("Only a run that writes a file can be resumed. Name the file with --out.")
+        try:
+            with ExitStack() as stack:
+                spool = stack.enter_context(self._spool(file)) if file else None
+                parts = split(replace(source, report=self._report_input) for source in sources)
+                results = self._results(parts, spool, stack)
+                self.sink.write(self._told(results, remark=sources[0].say), spool, self.report)
+        except OSError as error:
+            if file is None or error.filename:  # then the error speaks for itself
+                raise
+            raise unwritable(str(self.sink.out), error) from error
 
-    def chunks() -> Iterator[bytes]:
-        for group in split(documents):
-            under_way.append(group)
-            yield job.pack(group)
+    def _spool(self, file: Path) -> AbstractContextManager[Spool]:
+        recover(file)
+        settings = f"{__version__} {self.sink.format}".encode() + self.settings()
+        return spool_for(file, hashlib.sha256(settings).digest(), self.resume, self.say)
 
-    def tag(chunks: Iterator[bytes]) -> Iterator[bytes]:
-        if cluster:
-            results = require("lexspan.runs.cluster", "cluster").run_on_cluster(job, chunks, cluster, say)
-        else:
-            results = run_locally(job, chunks, workers or cores())
-        return stack.enter_context(closing(results))
+    def _results(self, parts: Iterator[Part], spool: Spool | None, stack: ExitStack) -> Iterator[Result]:
+        job = Job(self.tagger, self.sink)
 
-    def finished(results: Iterator[bytes]) -> Iterator[tuple[list[Document], bytes]]:
+        def tagging(tasks: Iterator[Task]) -> Iterator[Result]:
+            if self.cluster:
+                inbox = spool.new_inbox() if spool and isinstance(self.sink, JsonLines) else None
+                run_on_cluster = require("lexspan.runs.cluster", "cluster").run_on_cluster
+                results = run_on_cluster(job, tasks, self.cluster, inbox, self.say)
+            else:
+                results = run_locally(job, tasks, self.workers or cores())
+            return stack.enter_context(closing(results))  # the workers end before the spool is tidied
+
+        def tag(parts: Iterator[Part], done: int) -> Iterator[Result]:
+            return results_of(parts, tagging, self.sink, done)
+
+        return spool.through(parts, tag) if spool else tag(parts, 0)
+
+    def _told(self, results: Iterator[Result], remark: Report) -> Iterator[Result]:
+        """Pass on what the workers' readers had to tell."""
+        documents = 0
         for result in results:
-            progress(len(under_way[0]))
-            yield under_way.popleft(), result
+            for message in result.remarks:
+                remark(message)
+            for message in result.problems:
+                self._report_input(message)
+            self.progress(result.documents)
+            documents += result.documents
+            yield result
+        if not documents:
+            self._check_empty_output()
 
-    try:
-        with stack:
-            if out is None or _is_stream(out):
-                spool, done = None, finished(tag(chunks()))
-            else:
-                from lexspan.runs.resume import spool_for  # its lock is slow to import
+    def _report_input(self, message: str) -> None:
+        self.bad_input = True
+        self.report(message)
 
-                key = hashlib.sha256(f"{__version__} {name}".encode() + settings()).digest()
-                spool = stack.enter_context(spool_for(out.resolve(), key, resume, say))
-                done = finished(spool.through(chunks(), tag))
-            if not native:
-                tagged = (document for group, result in done for document in attach(group, result))
-                formats.write(tagged, out, format=name, report=report)
-            elif out and spool:
-                deque(done, maxlen=0)
-                spool.move_to(out.resolve())
-            else:
-                for _, lines in done:
-                    sys.stdout.buffer.write(lines)
-                    sys.stdout.flush()
-    except OSError as error:
-        if out is None or error.filename:  # then the error speaks for itself
-            raise
-        raise LexspanError(
-            f"{out}: cannot be written ({error.strerror or error}). Check the path and the free space."
-        ) from error
-
-
-def _is_stream(out: Path | None) -> bool:
-    """Whether it is standard output, a pipe or a device, which cannot be put in place at the end."""
-    return out is None or (out.exists() and not out.is_file() and not out.is_dir())
+    def _check_empty_output(self) -> None:
+        """An input that is truly empty gives an empty output, but never in place of earlier results."""
+        if self.bad_input:
+            raise LexspanError("The input holds no documents that can be read, so nothing was written.")
+        if (file := self.sink.file) and file.is_file() and file.stat().st_size:
+            raise LexspanError(
+                f"The input holds no documents, so {self.sink.out} is left as it was. Check the input."
+            )

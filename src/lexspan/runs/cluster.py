@@ -1,10 +1,15 @@
-"""Tagging chunks on a Dask cluster. Everything travels through the scheduler, so no disk is shared."""
+"""Tagging on a Dask cluster. Workers that see the files read and write their own parts."""
 
 import logging
 import pickle
+import time
+import uuid
+from collections import deque
 from collections.abc import Generator, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Future
 from contextlib import suppress
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from distributed import Client, KilledWorker, Worker, WorkerPlugin, get_worker
@@ -13,9 +18,15 @@ from distributed.comm.registry import get_backend
 
 from lexspan import __version__
 from lexspan.errors import LexspanError, Report
-from lexspan.runs.workers import Job, in_order
+from lexspan.runs.jobs import Job, Result, Task
+from lexspan.runs.references import Unseen, by_reference, by_value, followed, holds_no_text
+from lexspan.runs.workers import in_order
 
 PREFIX = "lexspan-"
+LARGEST_BUNDLE = 16
+"""Parts in one task of Dask's, which costs the client milliseconds whatever its size."""
+PARTS_PER_STEP = 8
+"""A bundle grows by a part whenever each worker has had so many parts, which keeps the last ones short."""
 
 
 class _Resident(WorkerPlugin):
@@ -32,12 +43,77 @@ class _Resident(WorkerPlugin):
         self.job: Job = pickle.loads(self.pickled)
 
 
-def _tag(name: str, chunk: bytes) -> bytes:
+def _tag(name: str, bundle: bytes, inbox: Path | None) -> list[Result] | None:
+    """What a worker does. None if it does not see the files that the client sees."""
     worker = get_worker()
     job: Job | None = getattr(worker.plugins.get(name), "job", None)
     if job is None:  # it joined late, so only its own log has the cause
         raise LexspanError(f"The worker {worker.address} could not load the model. See its log.")
-    return job(chunk)
+    try:
+        results = [job(followed(task)) for task in pickle.loads(bundle)]
+    except Unseen:
+        return None
+    if inbox:
+        with suppress(OSError):  # it cannot write there, so the results travel to the client
+            for result in results:
+                _leave(result, inbox)
+    return results
+
+
+def _leave(result: Result, inbox: Path) -> None:
+    """Each attempt has its own file, so a worker that was given up for dead can spoil nothing."""
+    path = inbox / uuid.uuid4().hex
+    path.write_bytes(result.load())
+    result.data = path
+
+
+class _Feeder:
+    """Sends tasks as references to the files, until a worker proves not to see them."""
+
+    def __init__(self, client: Client, name: str, inbox: Path | None, say: Report) -> None:
+        self.client, self.name, self.inbox, self.say = client, name, inbox, say
+        self.shared = True
+        self.sent: deque[list[Task]] = deque()
+        self._workers, self._counted_at = 1, -1.0
+
+    def results(self, tasks: Iterator[Task]) -> Iterator[Result]:
+        first_tries = in_order(map(self._send, self._bundles(tasks)), self.workers)
+        for results in in_order(map(self._send_again_if_unseen, first_tries), self.workers):
+            yield from results
+
+    def workers(self) -> int:
+        if time.monotonic() - self._counted_at > 1:  # asking costs as much as a task
+            self._workers, self._counted_at = sum(self.client.nthreads().values()) or 1, time.monotonic()
+        return self._workers
+
+    def _bundles(self, tasks: Iterator[Task]) -> Iterator[list[Task]]:
+        parts = 0
+        for first in tasks:
+            bundle = [by_reference(first) if self.shared else first]
+            if self.shared and self.inbox and holds_no_text(bundle[0]):  # then a large one costs no memory
+                size = min(LARGEST_BUNDLE, parts // (PARTS_PER_STEP * self.workers()))
+                bundle += map(by_reference, islice(tasks, max(0, size - 1)))
+            parts += len(bundle)
+            yield bundle
+
+    def _send(self, bundle: list[Task]) -> Any:
+        self.sent.append(bundle)
+        return self._submit(bundle)
+
+    def _submit(self, bundle: list[Task]) -> Any:
+        pickled = pickle.dumps(bundle if self.shared else list(map(by_value, bundle)))  # Dask would search it
+        return self.client.submit(_tag, self.name, pickled, self.inbox, pure=False)
+
+    def _send_again_if_unseen(self, results: list[Result] | None) -> Any:
+        bundle = self.sent.popleft()
+        if results is not None:
+            finished: Future[list[Result]] = Future()
+            finished.set_result(results)
+            return finished
+        if self.shared:
+            self.say("A worker does not see the input files, so their text goes through this process.")
+        self.shared = False
+        return self._submit(bundle)
 
 
 def _left_behind(dask_scheduler: Any) -> list[str]:
@@ -47,9 +123,9 @@ def _left_behind(dask_scheduler: Any) -> list[str]:
 
 
 def run_on_cluster(
-    job: Job, chunks: Iterator[bytes], address: str, say: Report
-) -> Generator[bytes, None, None]:
-    """Dask runs a lost worker's chunks again elsewhere, and each result is taken once, in order."""
+    job: Job, tasks: Iterator[Task], address: str, inbox: Path | None, say: Report
+) -> Generator[Result, None, None]:
+    """Dask runs a lost worker's tasks again elsewhere, and each result is taken once, in order."""
     logging.getLogger("distributed.batched").setLevel(logging.WARNING)  # it logs a closed link's traceback
     try:
         get_backend(parse_address(address)[0])  # a client hangs on an unknown scheme, such as the dashboard's
@@ -66,11 +142,7 @@ def run_on_cluster(
             client.register_plugin(_Resident(job), name=name)
             if not client.nthreads():
                 say(f"{address} has no workers yet. Waiting for one.")
-            yield from in_order(
-                lambda chunk: client.submit(_tag, name, chunk, pure=False),
-                chunks,
-                lambda: sum(client.nthreads().values()) or 1,
-            )
+            yield from _Feeder(client, name, inbox, say).results(tasks)
         except ImportError as error:
             raise LexspanError(
                 f"{address}: {error}. Install lexspan beside the scheduler and every worker."

@@ -1,122 +1,151 @@
 """Keeping a run's results as they come, so that a broken run can go on from where it was."""
 
-import glob
 import hashlib
 import itertools
 import os
 import shutil
-import struct
-import zlib
+import tempfile
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import BinaryIO
-
-from filelock import FileLock, Timeout
 
 from lexspan.errors import LexspanError, Report
+from lexspan.files import locked, put_in_place
+from lexspan.runs.jobs import Result
+from lexspan.runs.journal import Kept
+from lexspan.runs.parts import Part
 
-ENTRY = struct.Struct("<32sQI")
-"""A chunk in the journal: the hash of the settings and its input, and its result's size and checksum."""
+PRIVATE = 0o700
 
 
 class Spool:
-    """The results of the chunks so far, end to end, and a journal of what each was made from.
+    """The hidden folder beside the output. A run that starts afresh leaves earlier runs' work in it alone."""
 
-    A result is used again only if its entry fits both it and today's input. So nothing needs to reach
-    the disk in any order: whatever a kill, a full disk or a power cut tore is simply done again.
-    """
-
-    def __init__(self, results: BinaryIO, journal: BinaryIO, settings: bytes, say: Report) -> None:
-        self.results, self.journal, self.settings, self.say = results, journal, settings, say
+    def __init__(self, out: Path, folder: Path, settings: bytes, resume: bool, say: Report) -> None:
+        self.out, self.folder, self.settings, self.resume, self.say = out, folder, settings, resume, say
+        self.runs = [Kept(journal) for journal in sorted(folder.glob("journal*"))]
+        self.own: Kept | None = None
 
     def through(
-        self, chunks: Iterator[bytes], tag: Callable[[Iterator[bytes]], Iterator[bytes]]
-    ) -> Iterator[bytes]:
-        """Every chunk's result: the kept ones first, then those that `tag` gives for the rest."""
-        kept = size = 0
-        for chunk in chunks:
-            if (result := self._recall(chunk)) is None:
-                chunks = itertools.chain([chunk], chunks)
+        self, parts: Iterator[Part], tag: Callable[[Iterator[Part], int], Iterator[Result]]
+    ) -> Iterator[Result]:
+        """Every part's result: the kept ones first, then those that `tag` gives for the rest.
+
+        `tag` is also told how many documents were kept.
+        """
+        done = 0
+        if self.resume and self.runs:
+            parts, done = yield from self._catch_up(parts)
+        elif self.resume:
+            self.say(f"{self.out} has no unfinished run, so this one starts at the beginning.")
+        elif self.runs:
+            self.say(f"{self.out} has an unfinished run. This one starts afresh, since it has no --resume.")
+        self.own = self.own or self._begin()
+        keys: deque[str] = deque()
+
+        def noted() -> Iterator[Part]:
+            for part in parts:
+                keys.append(self._key(part))
+                yield part
+
+        for result in tag(noted(), done):
+            self.own.add(keys.popleft(), result)
+            yield result
+
+    def _catch_up(self, parts: Iterator[Part]) -> Generator[Result, None, tuple[Iterator[Part], int]]:
+        """Follow the run whose work fits this input the furthest. Returns what is left, and the count."""
+        fitting, done = self.runs, 0
+        while True:
+            part = next(parts, None)
+            key = self._key(part) if part else None
+            recalled = {run: run.recall() for run in fitting}
+            same = {run: kept[1] for run, kept in recalled.items() if kept and kept[0] == key}
+            if not same:
                 break
-            kept, size = kept + 1, size + len(result)
+            fitting, result = list(same), next(iter(same.values()))
+            done += result.documents
             yield result
-        for file, length in ((self.journal, kept * ENTRY.size), (self.results, size)):
-            file.seek(length)
-            file.truncate()
-        if kept:
-            self.say("Caught up with the unfinished run, and going on from there.")
-        keys: deque[bytes] = deque()
-
-        def noted() -> Iterator[bytes]:
-            for chunk in chunks:
-                keys.append(self._key(chunk))
-                yield chunk
-
-        for result in tag(noted()):
-            entry = ENTRY.pack(keys.popleft(), len(result), zlib.crc32(result))
-            for file, data in ((self.results, result), (self.journal, entry)):
-                file.write(data)
-                file.flush()
-            yield result
-
-    def _key(self, chunk: bytes) -> bytes:
-        return hashlib.sha256(self.settings + chunk).digest()
-
-    def _recall(self, chunk: bytes) -> bytes | None:
-        entry = self.journal.read(ENTRY.size)
-        if len(entry) < ENTRY.size:
-            return None
-        key, size, checksum = ENTRY.unpack(entry)
-        if not 0 < size <= os.fstat(self.results.fileno()).st_size:
-            return None
-        if zlib.crc32(result := self.results.read(size)) != checksum:
-            return None
-        if key != self._key(chunk):
+        self.own = next((run for run, kept in recalled.items() if kept is None), None)
+        if self.own is None:
             raise LexspanError(
                 "The input, model, terms or options differ from those of the unfinished run. "
                 "Repeat its command, or leave out --resume to start afresh."
             )
-        return result
+        self.own.drop_the_rest()
+        if done:
+            self.say("Caught up with the unfinished run, and going on from there.")
+        return itertools.chain([part] if part else [], parts), done
 
-    def move_to(self, out: Path) -> None:
-        """Make the results the output file."""
-        os.fsync(self.results.fileno())
-        self.results.close()
-        Path(self.results.name).replace(out)
+    def _begin(self) -> Kept:
+        names = itertools.chain(["journal"], (f"journal.{number}" for number in itertools.count(2)))
+        self.runs.append(
+            Kept(next(self.folder / name for name in names if not (self.folder / name).exists()))
+        )
+        return self.runs[-1]
+
+    def _key(self, part: Part) -> str:
+        return hashlib.sha256(self.settings + part.fingerprint()).hexdigest()
+
+    def new_inbox(self) -> Path:
+        """A folder for workers on other machines to leave results in. Its name is this run's alone."""
+        return Path(tempfile.mkdtemp(prefix="inbox-", dir=self.folder))
+
+    def become_the_output(self) -> None:
+        assert self.own
+        os.fsync(self.own.results.fileno())
+        self.own.close()
+        put_in_place(self.own.paths[1], self.out)
+
+    def tidy(self, finished: bool) -> bool:
+        """Remove all that is of no more use, and tell whether any work is left."""
+        for inbox in self.folder.glob("inbox-*"):
+            shutil.rmtree(inbox, ignore_errors=True)
+        in_the_output = self.own.keys() if finished and self.own else []
+        left = False
+        for run in self.runs:
+            run.close()
+            keys = run.keys()
+            if keys == in_the_output[: len(keys)]:
+                run.remove()
+            else:
+                left = True
+        return left
 
 
 @contextmanager
 def spool_for(out: Path, settings: bytes, resume: bool, say: Report) -> Iterator[Spool]:
-    """The spool beside `out`. It is removed when the block succeeds, or if it holds nothing."""
+    """The spool beside `out`. It is removed once all the work in it has reached an output."""
     folder = out.with_name(f".{out.name}.unfinished")
-    journal = folder / "journal"
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / "lock")
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise LexspanError(
-            f"{out}: another run is writing it. Wait for it, or give --out another path."
-        ) from None
-    finished = False
-    try:
-        for stage in out.parent.glob(f".{glob.escape(out.name)}.????????.partial"):  # a killed writer's
-            shutil.rmtree(stage, ignore_errors=True)
-        if resume and not journal.exists():
-            say(f"{out} has no unfinished run, so this one starts at the beginning.")
-        with ExitStack() as stack:
-            results, entries = (
-                stack.enter_context(path.open("r+b" if resume and path.exists() else "w+b"))
-                for path in (folder / "results", journal)
-            )
-            yield Spool(results, entries, settings, say)
-        finished = True
-    finally:
-        resumable = not finished and journal.exists() and journal.stat().st_size > 0
-        lock.release()
-        if resumable:
-            say(f"The work so far is kept in {folder}. The same command with --resume goes on from there.")
-        else:
-            shutil.rmtree(folder, ignore_errors=True)
+    _make_private(folder)
+    with ExitStack() as lock:
+        try:
+            lock.enter_context(locked(folder / "lock"))
+        except TimeoutError:
+            raise LexspanError(
+                f"{out}: another run is writing it. Wait for it, or give --out another path."
+            ) from None
+        spool, finished = Spool(out, folder, settings, resume, say), False
+        try:
+            yield spool
+            finished = True
+        finally:
+            left = spool.tidy(finished)
+            lock.close()  # Windows removes no file that is open
+            if not left:
+                shutil.rmtree(folder, ignore_errors=True)
+            elif finished or not spool.own:
+                say(f"Another run's work is kept in {folder}. Resume that run, or delete the folder.")
+            else:
+                say(
+                    f"The work so far is kept in {folder}. The same command with --resume goes on from there."
+                )
+
+
+def _make_private(folder: Path) -> None:
+    """Another user's folder would show them the text, and let them plant results."""
+    folder.mkdir(PRIVATE, parents=True, exist_ok=True)
+    with tempfile.TemporaryFile(dir=folder.parent) as probe:  # on a mounted disk, ours may not be our uid
+        owner = os.fstat(probe.fileno()).st_uid
+    if folder.is_symlink() or folder.stat().st_uid != owner:
+        raise LexspanError(f"{folder}: belongs to someone else. Delete it, or give --out another path.")

@@ -1,32 +1,29 @@
-"""Tagging chunks in other processes, and giving the results back in order."""
+"""Doing a job in other processes, and giving the results back in order."""
 
 import gc
 import itertools
 import math
-import multiprocessing
 import os
 import pickle
-import signal
-import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from multiprocessing.connection import Connection
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any
+from typing import Any, TypeVar
 
 from lexspan.errors import LexspanError
+from lexspan.runs import processes
 
-Job = Callable[[bytes], bytes]
-"""Turns a chunk into its output. It is pickled, once for each worker."""
+Task = TypeVar("Task")
+Answer = TypeVar("Answer")
 
 PATIENCE = 0.5
 """Seconds of work, about what a worker takes to start, that are done before any is started."""
 AHEAD = 4
-"""Chunks under way for each worker, so that one slow chunk does not leave the others idle."""
+"""Tasks under way for each worker, so that one slow task does not leave the others idle."""
 
 
 def cores() -> int:
@@ -38,43 +35,43 @@ def cores() -> int:
     return count
 
 
-def in_order(
-    submit: Callable[[bytes], Any], chunks: Iterator[bytes], workers: Callable[[], int]
-) -> Iterator[bytes]:
-    """Give each chunk's result in turn. Reading only a little ahead keeps memory flat.
-
-    `submit` gives a future, Python's or Dask's.
-    """
-    pending: deque[Future[bytes]] = deque()
-    for chunk in chunks:
-        pending.append(submit(chunk))
+def in_order(futures: Iterator[Any], workers: Callable[[], int]) -> Iterator[Any]:
+    """The result of each future, Python's or Dask's. Taking only a few ahead keeps memory flat."""
+    pending: deque[Future[Any]] = deque()
+    for future in futures:
+        pending.append(future)
         while pending and (pending[0].done() or len(pending) >= AHEAD * workers()):
             yield pending.popleft().result()
     while pending:
         yield pending.popleft().result()
 
 
-def run_locally(job: Job, chunks: Iterator[bytes], workers: int) -> Generator[bytes, None, None]:
-    """Work in this process, until the input has proved long and the workers have started."""
+def run_locally(
+    job: Callable[[Task], Answer], tasks: Iterator[Task], workers: int
+) -> Generator[Answer, None, None]:
+    """Work in this process, until the input has proved long and the workers have started.
+
+    `job` is pickled, once for each worker.
+    """
     spent = 0.0
-    for chunk in chunks:
+    for task in tasks:
         if workers > 1 and spent >= PATIENCE:
             break
         began = time.monotonic()
-        result = job(chunk)
+        answer = job(task)
         spent += time.monotonic() - began
-        yield result
+        yield answer
     else:
         return
     pool = _Pool(workers)
     try:
         starting = pool.start(job)
-        chunks = itertools.chain([chunk], chunks)
-        for chunk in chunks:
-            yield job(chunk)
+        tasks = itertools.chain([task], tasks)
+        for task in tasks:
+            yield job(task)
             if all(future.done() and future.result() for future in starting):
                 break
-        yield from in_order(pool.submit, chunks, lambda: workers)
+        yield from in_order(map(pool.submit, tasks), lambda: workers)
     finally:
         pool.close()
 
@@ -87,63 +84,49 @@ class _Pool:
 
     def __init__(self, size: int) -> None:
         self.size = size
-        self.processes: list[multiprocessing.context.SpawnProcess] = []
-        self.idle: SimpleQueue[Connection] = SimpleQueue()
+        self.children: list[processes.Child] = []
+        self.idle: SimpleQueue[processes.Child] = SimpleQueue()
         self.threads = ThreadPoolExecutor(size)
 
-    def start(self, job: Job) -> list[Future[bytes]]:
-        context = multiprocessing.get_context("spawn")
-        pipes = []
-        for _ in range(self.size):
-            ours, theirs = context.Pipe()
-            process = context.Process(target=_work, args=(theirs,), daemon=True)
-            handler = signal.signal(
-                signal.SIGINT, signal.SIG_IGN
-            )  # inherited, so that it holds during imports
-            try:
-                process.start()
-            finally:
-                signal.signal(signal.SIGINT, handler)
-            theirs.close()
-            self.processes.append(process)
-            pipes.append(ours)
+    def start(self, job: object) -> list[Future[Any]]:
+        self.children.extend(processes.start(_work) for _ in range(self.size))
         pickled = pickle.dumps(job)
-        return [self.threads.submit(self._ask, pipe, pickled) for pipe in pipes]
+        return [self.threads.submit(self._ask, child, pickled) for child in self.children]
 
-    def submit(self, chunk: bytes) -> Future[bytes]:
-        return self.threads.submit(lambda: self._ask(self.idle.get(), chunk))
+    def submit(self, task: object) -> Future[Any]:
+        pickled = pickle.dumps(task)
+        return self.threads.submit(lambda: self._ask(self.idle.get(), pickled))
 
-    def _ask(self, pipe: Any, message: bytes) -> bytes:
+    def _ask(self, child: processes.Child, pickled: bytes) -> Any:
         try:
-            pipe.send_bytes(message)
-            return bytes(pipe.recv_bytes())
+            child.pipe.send_bytes(pickled)
+            answer = child.pipe.recv()
         except (EOFError, OSError) as error:
             raise LexspanError(
                 "A worker process ended before its work was done. If the system killed it for want of "
                 "memory, use fewer --workers."
             ) from error
         finally:
-            self.idle.put(pipe)
+            self.idle.put(child)
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
 
     def close(self) -> None:
-        for process in self.processes:
-            process.kill()
-            process.join()
+        for child in self.children:
+            child.process.kill()
+            child.process.join()
         self.threads.shutdown(cancel_futures=True)
 
 
-def _work(pipe: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    with suppress(EOFError, OSError):  # the parent has gone
-        job = pickle.loads(pipe.recv_bytes())
-        gc.freeze()  # or every full collection walks the whole term list
-        pipe.send_bytes(b"ready")
-        while True:
-            pipe.send_bytes(job(pipe.recv_bytes()))
-
-
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+def _work(pipe: Any) -> None:
+    job = pipe.recv()
+    gc.freeze()  # or every full collection walks the whole term list
+    pipe.send("ready")
+    while True:
+        task = pipe.recv()
+        try:
+            answer = job(task)
+        except (LexspanError, OSError) as error:  # the parent tells the user, as if it had done the task
+            answer = error
+        pipe.send(answer)

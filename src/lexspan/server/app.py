@@ -14,7 +14,7 @@ from lexspan import __version__
 from lexspan.documents import LONGEST_TEXT, Document, Entity, too_long
 from lexspan.errors import LexspanError
 from lexspan.formats import jsonl
-from lexspan.runs.chunks import Pipe
+from lexspan.runs.jobs import Pipe
 from lexspan.server.batches import Batcher
 from lexspan.server.guard import MAX_BYTES, Guard, is_loopback
 

@@ -1,0 +1,212 @@
+"""The unit of a large run: a part of the input, which whoever tags it also reads, where that can be done."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from lexspan.documents import Document
+from lexspan.errors import LexspanError, refuse, remark
+from lexspan.formats import FORMATS, folders, jsonl, reading
+from lexspan.formats.recognition import recognise
+from lexspan.formats.source import Source
+from lexspan.runs.cutting import Cut, Cutter
+
+FIRST_PART, LARGEST_PART = 1 << 14, 1 << 18
+"""Bytes in a part. The first are small, so that a slow model soon proves to need workers."""
+PER_DOCUMENT, PER_FILE = 50, 500
+"""What each counts besides its content, so that empty ones fill a part too."""
+EXTRACTED = tuple(suffix for name in ("pdf", "docx", "html", "email") for suffix in FORMATS[name].suffixes)
+"""Files that hold one document and are slow to read, so a worker reads them whatever their size."""
+PACKED = (".gz", ".parquet", ".xlsx", ".ods", ".spacy")
+"""Files that may hold far more than their size tells."""
+
+
+@dataclass
+class Contents:
+    """Documents, and what their reader had to tell."""
+
+    documents: list[Document] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    folders: dict[Path, Source] = field(default_factory=dict)
+    """The folders that this process has met, so that what it finds out about one serves every part."""
+
+    def listening_to(self, source: Source) -> Source:
+        return replace(source, report=self.problems.append, say=self.remarks.append)
+
+    def read_into(self, contents: "Contents") -> None:
+        contents.documents += self.documents
+        contents.problems += self.problems
+        contents.remarks += self.remarks
+
+
+class Item(Protocol):
+    """Something that a worker gets documents from."""
+
+    def read_into(self, contents: Contents) -> None: ...
+
+
+class Lines(NamedTuple):
+    """Whole records of a JSON Lines or CSV file, still as bytes."""
+
+    source: Source
+    layout: reading.Layout
+    cut: Cut
+    seekable: bool
+    """Whether the bytes lie in the file as they are, and can be read from there again."""
+
+    def fingerprint(self) -> bytes:
+        return self.cut.data
+
+    def read_into(self, contents: Contents) -> None:
+        source = contents.listening_to(self.source)
+        contents.documents += self.layout.read(source, [self.cut.data], self.cut.first_line)
+
+
+class File(NamedTuple):
+    """A file that has not been opened."""
+
+    source: Source
+    """The folder that the user named, or else the file itself."""
+    path: str
+    size: int
+    modified: int
+
+    def fingerprint(self) -> bytes:
+        name = self.path.removeprefix(str(self.source.path))
+        return os.fsencode(f"{name}\0{self.size}\0{self.modified}")
+
+    def read_into(self, contents: Contents) -> None:
+        source = self.source
+        if self.path != str(source.path):
+            source = contents.folders.setdefault(source.path, source).inside(self.path)
+        contents.documents += reading.read_source(contents.listening_to(source))
+
+
+class Message(NamedTuple):
+    """A message of a mailbox, still as bytes."""
+
+    source: Source
+    number: int
+    data: bytes
+
+    def fingerprint(self) -> bytes:
+        return self.data
+
+    def read_into(self, contents: Contents) -> None:
+        source = contents.listening_to(self.source)
+        contents.documents += FORMATS["mbox"].load().documents(self.data, self.number, source)
+
+
+class Read(NamedTuple):
+    """A document that has been read already, since its file cannot be cut."""
+
+    document: Document
+
+    def fingerprint(self) -> bytes:
+        document = self.document
+        return jsonl.dumps([document.text, document.id, document.fields, document.pages])
+
+    def read_into(self, contents: Contents) -> None:
+        contents.documents.append(self.document)
+
+
+Piece = Lines | File | Message | Read
+"""The items that the input is divided into."""
+
+
+class Part(NamedTuple):
+    items: list[Piece]
+
+    @property
+    def expected(self) -> int:
+        """How many documents it is likely to hold."""
+        return sum(item.cut.records if isinstance(item, Lines) else 1 for item in self.items)
+
+    def fingerprint(self) -> bytes:
+        """Bytes that change whenever its documents may."""
+        digest = hashlib.sha256()
+        for item in self.items:
+            digest.update(item.fingerprint())
+        return digest.digest()
+
+
+def split(sources: Iterable[Source]) -> Iterator[Part]:
+    """Divide the input, in the same way in every run: resuming relies on it. There is at least one part."""
+    items: list[Piece] = []
+    size, limit, is_first = 0, FIRST_PART, True
+    for source in sources:
+        for item in _items(source, lambda: limit):  # noqa: B023 (the limit grows while the items come)
+            items.append(item)
+            size += limit if isinstance(item, Lines) else _size(item)
+            if size >= limit:
+                yield Part(items)
+                items, size, limit, is_first = [], 0, min(2 * limit, LARGEST_PART), False
+    if items or is_first:
+        yield Part(items)
+
+
+def _size(item: File | Message | Read) -> int:
+    return PER_FILE + item.size if isinstance(item, File) else PER_DOCUMENT + len(item.fingerprint())
+
+
+def _items(source: Source, limit: Callable[[], int]) -> Iterator[Piece]:
+    if source.path.is_dir() and not folders.is_dataset(source.path):
+        yield from _folder_items(source, limit)
+    elif source.path.is_file() and source.path.name.lower().endswith(EXTRACTED):
+        status = source.path.stat()
+        yield File(_portable(source), str(source.path), status.st_size, status.st_mtime_ns)
+    else:
+        yield from _opened_items(source, limit)
+
+
+def _folder_items(folder: Source, limit: Callable[[], int]) -> Iterator[Piece]:
+    portable, entry = _portable(folder), None
+    for entry in folders.walk(folder):
+        try:
+            if entry.is_file() and _suits_a_worker(entry.name.lower(), (status := entry.stat()).st_size):
+                yield File(portable, entry.path, status.st_size, status.st_mtime_ns)
+            else:
+                yield from _opened_items(folder.inside(entry.path), limit)
+        except (LexspanError, OSError) as error:
+            folder.report(str(error))
+    if entry is None:
+        raise reading.no_documents(folder)
+
+
+def _suits_a_worker(name: str, size: int) -> bool:
+    """A worker holds all of a file's documents at once, so it gets no file that may have very many."""
+    return name.endswith(EXTRACTED) or (size <= LARGEST_PART and not name.endswith(PACKED))
+
+
+def _opened_items(source: Source, limit: Callable[[], int]) -> Iterator[Piece]:
+    if _is_one_file(source) and recognise(source) == "mbox":
+        portable = _portable(source)
+        for number, data in FORMATS["mbox"].load().messages(source):
+            yield Message(portable, number, data)
+    elif _is_one_file(source) and (layout := reading.layout(source)):
+        yield from _cut_items(source, layout, limit)
+    else:
+        yield from map(Read, reading.read_source(source))
+
+
+def _cut_items(source: Source, layout: reading.Layout, limit: Callable[[], int]) -> Iterator[Piece]:
+    portable, seekable = _portable(source), source.content.is_plain_file
+    cutter = Cutter(iter(source.chunks()), layout.quoted_delimiter)
+    cutter.skip(layout.header_lines)
+    while cut := cutter.cut(limit()):
+        yield Lines(portable, layout, cut, seekable)
+    yield from map(Read, layout.read(source, cutter.rest(), cutter.line))
+
+
+def _is_one_file(source: Source) -> bool:
+    """Not a dataset's folder, nor a pipe that lies in a folder, which could be waited for for ever."""
+    return source.path.is_file() if source.root else not source.path.is_dir()
+
+
+def _portable(source: Source) -> Source:
+    """An unopened copy that can be pickled. Whoever reads it puts in listeners of their own."""
+    return replace(source, report=refuse, say=remark)
