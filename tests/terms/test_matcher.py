@@ -14,10 +14,11 @@ def found(terms, text, **options):
     return [entity.text for entity in Matcher([(term, "X") for term in terms], **options)(text)]
 
 
-def test_the_shared_cases(shared):
-    for line in (shared / "cases" / "match.jsonl").read_text(encoding="utf-8").splitlines():
+@pytest.mark.parametrize("name", ["match.jsonl", "variants.jsonl"])
+def test_the_shared_cases(shared, name):
+    for line in (shared / "cases" / name).read_text(encoding="utf-8").splitlines():
         case = json.loads(line)
-        matcher = Matcher([(term["term"], term["label"]) for term in case["terms"]])
+        matcher = Matcher([(term["term"], term["label"]) for term in case["terms"]], language=case.get("language", "en"))
         expected = [(e["start"], e["end"], e["label"], e["text"]) for e in case["entities"]]
         assert [(e.start, e.end, e.label, e.text) for e in matcher(case["text"])] == expected, case["id"]
 

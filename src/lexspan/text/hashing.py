@@ -17,25 +17,25 @@ from lexspan.text.words import Ints, Words, code_points
 Hashes = NDArray[np.uint64]
 
 _BASE = 0x9E3779B97F4A7C15  # odd, so it has an inverse modulo 2**64
-_SLOT_BITS = 17
+_ROWS, _SLOT_BITS = 2**17, 18
 
 
 def powers(most: int) -> tuple[Hashes, Hashes]:
-    """The powers of the base from the first on, and those of its inverse from the zeroth, past `most`."""
+    """The powers of the base and of its inverse, from the zeroth to past `most`."""
     return _powers(max(most.bit_length(), 12))
 
 
 @cache
 def _powers(bits: int) -> tuple[Hashes, Hashes]:
     ups, downs = (np.full(2**bits, base, np.uint64) for base in (_BASE, pow(_BASE, -1, 2**64)))
-    downs[0] = 1
+    ups[0] = downs[0] = 1
     return ups.cumprod(), downs.cumprod()
 
 
 def hash_spans(codes: Ints, starts: Ints, ends: Ints) -> Hashes:
-    ups, downs = powers(len(codes))
+    ups, downs = powers(len(codes) + 1)
     sums = np.zeros(len(codes) + 1, np.uint64)
-    np.cumsum(codes.view(np.uint64) * ups[: len(codes)], out=sums[1:])
+    np.cumsum(codes.view(np.uint64) * ups[1 : len(codes) + 1], out=sums[1:])
     return (sums.take(ends) - sums.take(starts)) * downs.take(starts)
 
 
@@ -53,26 +53,35 @@ class WordTable:
     """
 
     def __init__(self, function: Callable[[list[str]], Hashes], width: int) -> None:
-        self._function, self._lock = function, threading.Lock()
-        self._hashes = np.zeros(2**_SLOT_BITS, np.uint64)
-        self._rows = np.zeros((2**_SLOT_BITS, width), np.uint64)
+        self._function, self._width, self._lock = function, width, threading.Lock()
+        self._clear(_ROWS)
+
+    def _clear(self, rows: int) -> None:
+        # Rows stand in the order of first sight, which keeps the frequent words together in memory.
+        self._rows = np.zeros((rows, self._width), np.uint64)
+        self._hashes = np.zeros(rows, np.uint64)
+        self._slots = np.zeros(2**_SLOT_BITS, np.int32)  # the last row made for a hash that starts so
+        self._used = 1  # row 0 is no word's
 
     def __call__(self, words: Words) -> Hashes:
         hashes = _word_hashes(words)
         slots = (hashes >> np.uint64(64 - _SLOT_BITS)).view(np.int64)
         with self._lock:
-            rows = self._rows.take(slots, axis=0)
-            unseen = np.flatnonzero(self._hashes.take(slots) != hashes)
+            if self._used + len(words) > len(self._rows):
+                self._clear(_ROWS + len(words))
+            rows = self._slots.take(slots).astype(np.int64)
+            unseen = (self._hashes.take(rows) != hashes).nonzero()[0]
             if len(unseen):
                 _, firsts, places = np.unique(hashes[unseen], return_index=True, return_inverse=True)
                 new = unseen[firsts]
+                made = np.arange(self._used, self._used + len(new))
                 spans = zip(words.starts[new].tolist(), words.ends[new].tolist(), strict=True)
-                made = self._function([words.text[start:end] for start, end in spans])
+                text = words.text
+                self._rows[made] = self._function([text[start:end] for start, end in spans])
+                self._used += len(new)
+                self._hashes[made], self._slots[slots[new]] = hashes[new], made
                 rows[unseen] = made[places]
-                self._hashes[slots[new]] = hashes[new]
-                stored = self._hashes[slots[new]] == hashes[new]  # two new words may want one slot
-                self._rows[slots[new[stored]]] = made[stored]
-        return rows
+            return self._rows.take(rows, axis=0)
 
 
 def _word_hashes(words: Words) -> Hashes:
@@ -86,4 +95,4 @@ _folded = WordTable(lambda words: hash_strings([fold(word) for word in words])[0
 
 def word_keys(words: Words) -> Hashes:
     """The hash of each word without its case and accents. That of a hyphen, stop or apostrophe is 0."""
-    return _folded(words)[:, 0]
+    return _folded(words)[:, 0] if words.keys is None else words.keys

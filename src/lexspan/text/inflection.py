@@ -4,6 +4,7 @@ Every function takes words in lower case, in Unicode's composed form.
 """
 
 import re
+from collections.abc import Set
 from functools import cache, lru_cache
 
 from breame.data.spelling_constants import BRITISH_ENGLISH_SPELLINGS
@@ -14,31 +15,43 @@ from lexspan.text.lexicon import ENGLISH
 
 _LONGEST_WORD = 100  # characters; anything longer is no word that inflects
 _CACHED_WORDS = 2**16
+_OPENING = 3  # letters
 
 
 class Inflection:
     """English plurals and spellings. They also serve the Latin words in a language that has no rules here."""
 
-    def stem(self, word: str) -> str:
-        """A quick and rough key that a word's regular forms share, with some other words."""
-        folded = fold(word)
-        return folded[:2] + folded[2:].rstrip("seiy")
-
-    def base(self, word: str) -> str:
-        """A key that a word's forms share, the irregular ones too. It is not always a word."""
-        folded = fold(word) if word.isascii() else fold(write_out_umlauts(word))
-        return _american(_singular(BRITISH_ENGLISH_SPELLINGS.get(folded, folded)))
-
     def key(self, word: str) -> str:
-        """Like `base`, but seldom shared with another word."""
-        return self.base(word)
+        """What a word's forms share, and seldom another word. It is not always a word."""
+        return _singular(_american(fold(write_out_umlauts(word))))
 
     def same(self, one: str, other: str) -> bool:
         """Whether two different words are forms of one."""
         shorter, longer = sorted((fold(one), fold(other)), key=len)
-        if longer == shorter + "e" and longer not in BRITISH_ENGLISH_SPELLINGS:  # alike only in their base
-            return False
-        return self.base(one) == self.base(other) or _singular(shorter) == _singular(longer)
+        if longer.startswith(shorter) and len(shorter) > 2:
+            ending = longer[len(shorter) :]
+            if ending == "s" and shorter[-1] != "s" and shorter[-1].isalpha():
+                if len(shorter) == 3 and _is_dictionary_form(longer) and longer == fold(one):
+                    return False  # a listed "news" is not "new"
+                return shorter[-1] not in "ui" or not _is_dictionary_form(longer) or _is_known(shorter)
+            if ending == "es" and shorter[-1] in "sxz":
+                return True
+            if ending == "e":  # they share a key only so that both meet their plurals in -es
+                return BRITISH_ENGLISH_SPELLINGS.get(longer) == shorter
+        return self.key(one) == self.key(other) or _singular(shorter) == _singular(longer)
+
+    def rough_keys(self, words: list[str], openings: Set[str] | None) -> tuple[list[str], list[str]]:
+        """Two quick keys for each word, which other words may share: its stem and its base form.
+
+        Words that are the `same` have one of them in common. The second serves the irregular forms, and
+        need be right only for the words with one of the `openings`, if those are given.
+        """
+        stems = _stems([word if word.isascii() and word.isalnum() else fold(word) for word in words])
+        bases = list(stems)
+        for at, word in enumerate(words):
+            if word in BRITISH_ENGLISH_SPELLINGS or _MAY_BE_UNUSUAL.search(word):
+                bases[at] = _stems([_irregular_singular(_american(fold(write_out_umlauts(word))))])[0]
+        return stems, bases
 
 
 class Stemmed(Inflection):
@@ -49,35 +62,47 @@ class Stemmed(Inflection):
 
     def __init__(self, language: str) -> None:
         self._language = language
-        self._stem = lexicon.stemmer(language) or str
+        self._snowball = lexicon.stemmer(language) or str
         self._lemmas = lru_cache(_CACHED_WORDS)(self._find_lemmas)
-
-    def stem(self, word: str) -> str:
-        if len(word) > _LONGEST_WORD or not word.isprintable():
-            return fold(word)
-        # A stemmer cuts some forms shorter than others, so it cuts until they meet.
-        while (stem := fold(self._stem(word))) != word and len(stem) >= self._SHORTEST_STEM:
-            if len(stem) >= len(word) and word == fold(word):
-                break
-            word = stem
-        return fold(word)
-
-    def base(self, word: str) -> str:
-        return self.stem((self._lemmas(word) or [word])[-1])
 
     def key(self, word: str) -> str:
         lemmas = self._lemmas(word)
-        return fold(lemmas[-1]) if lemmas else self.stem(word)
+        return fold(lemmas[-1]) if lemmas else self._stem(word)
 
     def same(self, one: str, other: str) -> bool:
+        one, other = sorted((one, other), key=len)
         lemmas = self._lemmas(one), self._lemmas(other)
         if all(lemmas):
             return opening(one) == opening(other) and not set(lemmas[0]).isdisjoint(lemmas[1])
-        if min(len(one), len(other)) <= self._SHORTEST_STEM:
+        if len(one) <= self._SHORTEST_STEM or (lemmas[1] and len(one) < len(lemmas[1][-1])):
+            return False  # a stump of a known word is no form of it
+        kept = fold(one)[: max(len(one) - self._LONGEST_ENDING, self._SHORTEST_STEM)]
+        if kept not in fold(other) and fold(write_out_umlauts(one))[: len(kept)] not in fold(
+            write_out_umlauts(other)
+        ):
             return False
-        shorter, longer = sorted((fold(one), fold(other)), key=len)
-        keeps_stem = shorter[: max(len(shorter) - self._LONGEST_ENDING, self._SHORTEST_STEM)] in longer
-        return keeps_stem and (self.base(one) == self.base(other) or self.stem(one) == self.stem(other))
+        return self._stem(one) == self._stem(other) or self._base(one) == self._base(other)
+
+    def rough_keys(self, words: list[str], openings: Set[str] | None) -> tuple[list[str], list[str]]:
+        stems = list(map(self._stem, words))
+        # The dictionary is slow, and `same` heeds it only for words that open alike.
+        return stems, [
+            self._base(word) if openings is None or stem[:_OPENING] in openings else stem
+            for word, stem in zip(words, stems, strict=True)
+        ]
+
+    def _stem(self, word: str) -> str:
+        """A stemmer cuts some of a word's forms shorter than others, so it cuts again until they meet."""
+        stem = fold(word)
+        if len(word) > _LONGEST_WORD or not word.isprintable():
+            return stem
+        shorter = fold(self._snowball(word))
+        while self._SHORTEST_STEM <= len(shorter) < len(stem):
+            stem, shorter = shorter, fold(self._snowball(shorter))
+        return stem
+
+    def _base(self, word: str) -> str:
+        return self._stem((self._lemmas(word) or [word])[-1])
 
     def _find_lemmas(self, word: str) -> list[str]:
         """A known word, its lemma, and that one's lemma, since the dictionary has one reading for each."""
@@ -100,14 +125,14 @@ def inflection(language: str) -> Inflection:
 
 def opening(word: str) -> str:
     """The letters that a word must keep for the dictionary to be heeded: "went" is no form of "go" here."""
-    return fold(word)[:3]
+    return fold(word)[:_OPENING]
 
 
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 
 
 def write_out_umlauts(word: str) -> str:
-    return word.translate(_UMLAUTS)
+    return word if word.isascii() else word.translate(_UMLAUTS)
 
 
 # The endings of a plural and of its singular. The dictionary says which words really have them.
@@ -117,7 +142,6 @@ _IRREGULAR = [
     ("ae", ("a",)),
     ("ices", ("ex", "ix")),
     ("ves", ("f", "fe")),
-    ("ses", ("s",)),
     ("men", ("man",)),
     ("ren", ("",)),
     ("ice", ("ouse",)),
@@ -128,21 +152,31 @@ _IRREGULAR = [
 _IRREGULAR_ENDINGS = tuple(plural for plural, _ in _IRREGULAR)
 
 
-def _singular(word: str) -> str:
-    """What an English noun and its plural share."""
-    if len(word) < 3 or not word.endswith(("s", "e", *_IRREGULAR_ENDINGS)) or not word.isprintable():
+def _stems(folded: list[str]) -> list[str]:
+    """Words without the letters at their end that a regular plural may change."""
+    return [stem if len(stem := word.rstrip("seiy")) > 2 else word[:2] for word in folded]
+
+
+def _irregular_singular(word: str) -> str:
+    if not (word.isascii() and word.endswith(_IRREGULAR_ENDINGS)):
         return word
-    lemmas = lexicon.lemmas(ENGLISH)
-    if word.endswith(_IRREGULAR_ENDINGS) and (lemma := lemmas.get(word)):
+    if (lemma := lexicon.lemmas(ENGLISH).get(word, word)) != word:
         for plural, singulars in _IRREGULAR:
             if word.endswith(plural) and lemma in [word.removesuffix(plural) + one for one in singulars]:
-                word = lemma
-                break
+                return lemma
+    return word
+
+
+def _singular(word: str) -> str:
+    """What an English noun and its plural share."""
+    if len(word) < 3 or not word.isprintable():
+        return word
+    word = _irregular_singular(word)
     if word.endswith("sis") and len(word) > 5:
         word = word[:-2] + "es"
     if word.endswith("s") and _has_plural_s(word):
         word = word[:-1]
-    if word.endswith("e") and len(word) > 3 and not lexicon.is_word_or_name(word, ENGLISH):
+    if word.endswith("e") and len(word) > 3 and not _is_known(word):
         # No word ends so: the e is what is left of -ies or -es.
         if word[-2] == "i":
             return word[:-2] + "y"
@@ -152,25 +186,37 @@ def _singular(word: str) -> str:
 
 
 def _has_plural_s(word: str) -> bool:
-    stem, lemmas = word[:-1], lexicon.lemmas(ENGLISH)
+    stem = word[:-1]
     if len(stem) < 3 or stem[-1] == "s" or not stem[-1].isalpha():
         return False
     if stem[-1] in "ui":  # menus, but virus
-        return lemmas.get(word) == stem
-    if lemmas.get(word) == word:  # a dictionary form: news, atlas, but also glasses and drops
-        return stem[-1] == "e" or (len(stem) > 3 and lemmas.get(stem) is not None)
+        return lexicon.lemmas(ENGLISH).get(word) == stem
+    if _is_dictionary_form(word):  # news, but also glasses and drops
+        return stem[-1] == "e" or (len(stem) > 3 and _is_known(stem))
     return True
 
 
-# The library's list has the everyday words. These are the patterns of the technical ones.
+def _is_known(word: str) -> bool:
+    return lexicon.is_word_or_name(word, ENGLISH)
+
+
+def _is_dictionary_form(word: str) -> bool:
+    return word.isprintable() and lexicon.lemmas(ENGLISH).get(word) == word
+
+
+# The library lists the everyday words. These are the patterns of the technical ones: each group is named
+# after its American spelling.
 _BRITISH = re.compile(
-    r"(?P<e>[ao]e(?!ing$)(?=[a-z]{3})|(?<=...)oe(?=a))|(?P<o>(?<=...)ou(?=r))|(?P<er>(?<=..[bt])re?$)"
-    r"|(?P<z>(?<=...[iy])s(?=ed$|ing$|er$|ation))|(?P<f>(?<=sul)ph)|(?P<k>(?<=leu)c(?=[oa]))"
+    r"(?P<e>[ao]e(?!ing$)(?=[a-z]{3})|(?<=...)oe(?=a))|(?P<o>(?<=...)ou(?=r))|(?P<er>(?<=..[bt])re(?=s?$))"
+    r"|(?P<z>(?<=...[iy])s(?=ed$|ing$|ers?$|ation))|(?P<f>(?<=sul)ph)|(?P<k>(?<=leu)c(?=[oa]))"
 )
-_MAY_BE_BRITISH = re.compile(r"[ao]e|our|[bt]re?$|[iy]s[eia]|sulph|leuc")
+_HINTS_OF_BRITISH = r"ae|oe|our|bres?$|tres?$|is(?:ed|ing|er|ation)|ys(?:ed|ing|er)|sulph|leuc"
+_MAY_BE_BRITISH = re.compile(_HINTS_OF_BRITISH)
+_MAY_BE_UNUSUAL = re.compile(
+    "|".join([_HINTS_OF_BRITISH, *"äöüøåæœ", *(f"{end}$" for end in _IRREGULAR_ENDINGS)])
+)
 
 
 def _american(word: str) -> str:
-    if not _MAY_BE_BRITISH.search(word):
-        return BRITISH_ENGLISH_SPELLINGS.get(word, word)
-    return _BRITISH.sub(lambda found: found.lastgroup or "", BRITISH_ENGLISH_SPELLINGS.get(word, word))
+    word = BRITISH_ENGLISH_SPELLINGS.get(word, word)
+    return _BRITISH.sub(lambda found: found.lastgroup or "", word) if _MAY_BE_BRITISH.search(word) else word

@@ -87,7 +87,7 @@ def split(name: str, humps: bool = True) -> Name:
 
 def is_acronym(name: str) -> bool:
     """Whether a name is so short that its case may be all that tells it from an ordinary word."""
-    if name.islower() or len(name) > 4 * _ACRONYM_LETTERS:
+    if name.islower() or len(name) > 4 * _ACRONYM_LETTERS or (len(name) > 5 and name[1:].islower()):
         return False
     letters = name if name.isascii() and name.isalnum() else normalize("NFC", split(name).letters)
     singular = letters.removesuffix("s") if len(letters) > 2 else letters
@@ -99,8 +99,8 @@ def is_possessive(part: Part) -> bool:
     return part.gap == "'" and part.folded == "s"
 
 
-def is_and(folded: str, language: str) -> bool:
-    return folded in ("&", "and", _AND.get(language))
+def words_for_and(language: str) -> set[str]:
+    return {"&", "and", _AND.get(language, "and")}
 
 
 @lru_cache(2**16)
@@ -119,7 +119,7 @@ def name_key(name: str, language: str = ENGLISH) -> str:
     for at, part in enumerate(parts):
         if is_possessive(part) and at < len(parts) - 1:
             continue
-        if at and is_and(part.folded, language):
+        if at and part.folded in words_for_and(language):
             words.append("&")
         elif at and part.folded in ROMAN_NUMERALS:
             words.append(ROMAN_NUMERALS[part.folded])

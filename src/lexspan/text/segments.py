@@ -37,6 +37,7 @@ _LOOK_BACK = 16  # characters, which hold any abbreviation
 
 _BULLET = re.compile(r"[-–—]|[*•·▪◦‣●○■□☐☑☒✓>#|]|\(?(?:\d{1,2}|[a-z])[.)]\s")
 _FIELD = re.compile(r"\w[\w/'’().-]*+(?: [\w/'’().&-]++){0,3} ?(?::(?:\s|$)|：)")
+_BARE_TAB = re.compile(r"\S\t\S")
 _STOP = re.compile(r"[.!?。！？](?:\W|$)")
 _NARROWEST_WRAP, _WIDEST_WRAP = 30, 160  # characters in a line of wrapped prose
 _RAGGED = 0.85  # proportional type fills its lines with uneven numbers of characters
@@ -84,6 +85,15 @@ def crosses_lines(text: str, start: int, end: int) -> bool:
         before, after = _lines_around(text, found.start())
         if _are_entries(before, after) or (_starts_anew(before, after) and not _is_wrapped(before, after)):
             return True
+    return False
+
+
+def crosses_cells(text: str, start: int, end: int) -> bool:
+    """Whether a phrase runs over a tab between cells. A lone tab among spaces is only more space."""
+    for line in text[start:end].splitlines():
+        if "\t" in line.strip():
+            near = text[max(start - _WIDEST_WRAP, 0) : end + _WIDEST_WRAP]
+            return near.count("\t") > 1 or _BARE_TAB.search(line) is not None
     return False
 
 

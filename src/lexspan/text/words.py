@@ -78,6 +78,8 @@ class Words:
         self.codes = code_points(text + " ")
         self.hashes: NDArray[np.uint64] | None = None
         """Each word's hash, once a `WordTable` has needed it."""
+        self.keys: NDArray[np.uint64] | None = None
+        """Its `word_keys`, if the search for terms has made them on its way."""
         self.kinds = kinds = _kinds(self.codes)
         bases = np.flatnonzero(kinds < MARK) if kinds.max() >= MARK else None
         if bases is not None:

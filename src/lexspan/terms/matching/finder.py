@@ -1,18 +1,29 @@
-"""Finding a list's terms in text."""
+"""Finding a list's terms in text.
 
+The `index` offers candidates, the `judge` says which names each one spells, and `surroundings` rules out
+those that are a part of something else.
+"""
+
+from bisect import bisect_left
 from collections import defaultdict
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain
 from typing import NamedTuple
 
+import numpy as np
+
 from lexspan.errors import LexspanError
-from lexspan.terms.matching.index import Index
-from lexspan.terms.matching.spelling import crosses_paragraphs, distance, spelling
+from lexspan.terms.matching import surroundings
+from lexspan.terms.matching.index import Candidates, Index, Offer
+from lexspan.terms.matching.judge import Judge, Verdict
+from lexspan.terms.matching.surroundings import Style
 from lexspan.terms.term import Term
 from lexspan.text.words import MARGIN, Block, Ints, blocks
 
 LONGEST_TERM = 4_000
+_NESTED_HITS = 8  # of the terms that start at one word, only the longest so many are kept
 _CACHED_PHRASES = 200_000
+_LONGEST_ACRONYM = 12  # characters, with stops between its letters and a plural
 
 
 class Hit(NamedTuple):
@@ -26,9 +37,34 @@ class Hit(NamedTuple):
     def excluded(self) -> bool:
         return not self.terms
 
+    @property
+    def blocks(self) -> bool:
+        """Whether nothing inside it may be tagged."""
+        return isinstance(self, _Blocking)
+
+
+class _Blocking(Hit):
+    __slots__ = ()
+
+
+class _Reading(NamedTuple):
+    """What a phrase is, as far as that follows from the phrase alone."""
+
+    verdict: Verdict | None
+    """In a text of mixed case."""
+    settled: bool
+    """Whether the verdict holds wherever the phrase stands free."""
+    dose: int = 0
+    """The length of the number at its end, if the verdict is on what stands before that."""
+
+
+_NOTHING = _Reading(None, settled=True)
+
 
 class Finder:
     """Finds every span that spells a listed or an excluded name, those that overlap too."""
+
+    _obstacle = staticmethod(surroundings.obstacle)
 
     def __init__(self, terms: list[Term], excluded: list[Term], language: str = "en") -> None:
         self.terms, self.excluded, self.language = terms, excluded, language
@@ -40,9 +76,9 @@ class Finder:
                 f"{LONGEST_TERM:,}. Check that the list has one term on each line."
             )
         self.margin = max(MARGIN, 4 * longest)
-        self._index = Index(names)
-        self._resolved: dict[str, tuple[Term, ...] | None] = {}
-        self._shouted: dict[str, bool] = {}
+        self.index, self.judge = Index(names, language), Judge(terms, excluded, language)
+        self._has_blocks = any(term.blocks for term in excluded)
+        self._readings: dict[str, _Reading] = {}
 
     @cached_property
     def ambiguous(self) -> dict[str, list[str]]:
@@ -50,7 +86,8 @@ class Finder:
         first: dict[str, Term] = {}
         labels: defaultdict[str, dict[str, None]] = defaultdict(dict)
         for term in self.terms if len(self.labels) > 1 else []:
-            if (other := first.setdefault(term.text.casefold(), term)).label != term.label:
+            spelled = term.text if term.cased else term.text.casefold()
+            if (other := first.setdefault(spelled, term)).label != term.label:
                 labels[other.text].update({other.label: None, term.label: None})
         return {text: list(found) for text, found in labels.items()}
 
@@ -62,68 +99,93 @@ class Finder:
         return found
 
     def collect(self, block: Block, texts: list[str], found: list[list[Hit]]) -> tuple[Ints, Ints]:
-        """Add a block's hits to its documents'. Return the first and last words of all that it tried."""
-        first, last, entries = self._index.search(block)
-        if not len(first):
-            return first, last
-        kept, documents, starts, ends = block.locate(first, last)
-        if len(self._resolved) > _CACHED_PHRASES:
-            self._resolved = {}
-        resolved = self._resolved
-        for entry, document, start, end in zip(entries[kept].tolist(), documents, starts, ends, strict=True):
-            phrase = texts[document][start:end]
-            if phrase not in resolved:
-                resolved[phrase] = self._resolve(phrase, entry)
-            if (terms := resolved[phrase]) is not None:
-                found[document].append(tuple.__new__(Hit, (start, end, terms)))  # a third of Hit()'s cost
-        return first, last
+        """Add a block's hits to its documents'. Return the first and last words of each."""
+        if len(self._readings) > _CACHED_PHRASES:
+            self._readings = {}
+        first, last = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
+        for candidates in self.index.search(block):
+            taken = self._add_hits(block, candidates, texts, found)
+            first.append(candidates.first[taken])
+            last.append(candidates.last[taken])
+        if self._has_blocks:
+            for document in set(block.documents.tolist()):
+                _drop_blocked(
+                    found[document], since=int(block.shifts[0]) if document == block.documents[0] else 0
+                )
+        return np.concatenate(first), np.concatenate(last)
 
-    def _resolve(self, phrase: str, entry: int) -> tuple[Term, ...] | None:
-        """The closest term of each label that a phrase spells; None if it spells none."""
-        numbers, listed = self._index.names(entry), len(self.terms)
-        if crosses_paragraphs(phrase):
-            return None
-        if numbers[-1] < listed and len({self.terms[number][1:] for number in numbers}) == 1:
-            for number in numbers:  # all mean the same, so the usual spellings need no closer look
-                term = self.terms[number]
-                no_acronym = len(phrase) > 10 or (len(phrase) > 3 and term.text[1:].islower())
-                if phrase == term.text or (no_acronym and phrase.lower() == term.text.lower()):
-                    return (term,)
-        spelled, fits = spelling(phrase), []
-        for number in numbers:
-            term = self.terms[number] if number < listed else self.excluded[number - listed]
-            shouted = term.text.isupper() and self._is_shouted(term.label, number >= listed)
-            if far := distance(spelling(term.text), spelled, shouted):
-                fits.append((far[:3], number < listed, far[3], number, term))
-        if not fits:
-            return None
-        fits.sort()
-        if not fits[0][1]:
-            return ()
-        by_label = defaultdict(list)
-        for fit in fits:
-            if fit[0] == fits[0][0]:
-                by_label[fit[-1].label].append(fit[-1])
-        return tuple(map(_one_concept, by_label.values()))
+    def _add_hits(
+        self, block: Block, candidates: Candidates, texts: list[str], found: list[list[Hit]]
+    ) -> list[int]:
+        """Add the candidates that are hits, and return their places."""
+        first, last, entries = candidates
+        places, documents, starts, ends = block.locate(first, last)
+        simple = surroundings.stand_free(block, first, last)
+        simple[_NESTED_HITS:] &= first[_NESTED_HITS:] != first[:-_NESTED_HITS]
+        readings, taken = self._readings, []
+        for place, document, start, end, is_simple in zip(
+            places.tolist(), documents, starts, ends, simple[places].tolist(), strict=True
+        ):
+            if not is_simple and _is_crowded(found[document], start):
+                continue
+            text = texts[document]
+            phrase = text[start:end]
+            if (reading := readings.get(phrase)) is None:
+                reading = readings[phrase] = self._read(phrase, entries[place])
+            if reading is _NOTHING:
+                continue
+            verdict, settled, dose = reading
+            if not settled:
+                end -= dose
+                verdict = self._verdict_at(text, start, end, reading, entries[place])
+            if verdict is None:
+                continue
+            if not (is_simple and phrase.isprintable()) and self._obstacle(text, start, end, self.language):
+                continue
+            # This takes a third of the time of Hit(...).
+            hit = tuple.__new__(_Blocking if verdict.blocks else Hit, (start, end, verdict.terms))
+            found[document].append(hit)
+            taken.append(place)
+        return taken
 
-    def _is_shouted(self, label: str, excluded: bool) -> bool:
-        """Whether a label's terms are ordinary names typed in capitals, not acronyms."""
-        key = f"{excluded} {label}"
-        if key not in self._shouted:
-            own = (term.text for term in (self.excluded if excluded else self.terms) if term.label == label)
-            names = [name for name in islice(own, 1000) if name.upper() != name.lower()]
-            # Five letters may yet be an acronym, so one such name is only half a sign.
-            wordy = sum(
-                min(len(name) - 4, 2) / 2 for name in names if name[4:] and name.replace(" ", "").isalpha()
-            )
-            capitals = sum(map(str.isupper, names)) >= 0.9 * len(names)
-            self._shouted[key] = capitals and wordy >= max(len(names) / 8, 1)
-        return self._shouted[key]
+    def _read(self, phrase: str, entries: Ints) -> _Reading:
+        offer = self.index.names(entries)
+        verdict = self._verdict(phrase, offer, Style.MIXED)
+        if len(phrase) <= _LONGEST_ACRONYM and phrase.isupper() and not any(map(str.isdigit, phrase)):
+            return _Reading(verdict, settled=False)
+        if verdict:
+            return _Reading(verdict, settled=True)
+        if (name := surroundings.without_dose(phrase)) != phrase:
+            verdict = self._verdict(name, Offer([], sorted(chain(*offer))), Style.MIXED)
+            return _Reading(verdict, settled=False, dose=len(phrase) - len(name)) if verdict else _NOTHING
+        if phrase.islower() and self._verdict(phrase, offer, Style.LOWER):
+            return _Reading(None, settled=False)
+        return _NOTHING
+
+    def _verdict_at(
+        self, text: str, start: int, end: int, reading: _Reading, entries: Ints
+    ) -> Verdict | None:
+        """The verdict on a phrase that is not settled, in one place."""
+        if reading.dose:
+            return reading.verdict if surroundings.is_dose(text, end) else None
+        if (style := surroundings.style(text, start, end, self.language)) is Style.MIXED:
+            return reading.verdict
+        return self._verdict(text[start:end], self.index.names(entries), style)
+
+    def _verdict(self, phrase: str, offer: Offer, style: Style) -> Verdict | None:
+        return self.judge.verdict(phrase, offer, style)
 
 
-def _one_concept(terms: list[Term]) -> Term:
-    """One term for several that fit alike. A preferred name beats a synonym; otherwise a tie has no id."""
-    known = [term for term in terms if term.concept]
-    preferred = [term for term in known if term.name and term.name.casefold() == term.text.casefold()]
-    best = preferred or known or terms
-    return best[0] if len({term.concept for term in best}) == 1 else Term(best[0].text, best[0].label)
+def _is_crowded(hits: list[Hit], start: int) -> bool:
+    """Whether enough longer hits start at an offset. Excluded ones do not shut out the first term."""
+    return len(hits) >= _NESTED_HITS and hits[-_NESTED_HITS].start == start and not hits[-1].excluded
+
+
+def _drop_blocked(hits: list[Hit], since: int) -> None:
+    """Remove the hits that lie inside a blocking exclusion, from an offset on."""
+    first, kept, reach = bisect_left(hits, since, key=lambda hit: hit.start), [], 0
+    for hit in hits[first:]:
+        if hit.end > reach:
+            kept.append(hit)
+            reach = hit.end if hit.blocks else reach
+    hits[first:] = kept

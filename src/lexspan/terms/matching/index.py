@@ -1,124 +1,206 @@
-"""A coarse, fast search for terms: it finds every span that may be one, and `spelling` has the last word.
+"""A coarse, fast search for names: it finds every span that may be one, and `spelling` has the last word.
 
-A span's key is a polynomial hash of its folded characters. Running sums give any span's key in constant
-time, so a whole block of text is searched with a few array operations per word of the longest match.
+All the spans of a block grow together, a word at a time, for as long as some name begins as they do.
 """
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lexspan.terms.matching.spelling import ENDING_LETTERS, fold
-from lexspan.text.words import BLOCK, HYPHEN, CharTable, Ints, Words
+from lexspan.terms.matching.keys import KEYS, SEAM, Keyer, Spans
+from lexspan.text.hashing import Hashes, WordTable
+from lexspan.text.inflection import Stemmed, inflection, opening
+from lexspan.text.words import HYPHEN, Ints, Words
 
-Keys = NDArray[np.uint64]
+Mask = NDArray[np.bool_]
 
-_BASE = 0x9E3779B97F4A7C15  # odd, so it has an inverse modulo 2**64
-
-
-def _hash(char: str) -> int:
-    return sum(ord(part) * pow(_BASE, at + 1, 2**64) for at, part in enumerate(fold(char))) % 2**64
-
-
-_hashes = CharTable(_hash, np.uint64)
-_shapes = CharTable(lambda char: 2 * len(fold(char)) + bool(fold(char).strip(ENDING_LETTERS)), np.uint8)
-
-
-@cache
-def _powers(bits: int) -> tuple[Keys, Keys]:
-    """The first 2**bits powers of the base, and of its inverse."""
-    ups, downs = (np.full(2**bits, base, np.uint64) for base in (_BASE, pow(_BASE, -1, 2**64)))
-    return ups.cumprod(), downs.cumprod()
+# What a key may be. A signed name starts or ends with a separator, as .NET and Rh- do.
+_NAME, _PREFIX, _SIGNED = 1, 2, 4
+_NAMES_AT_ONCE = 8_192
+_GLUED_WORDS = 24  # how far a span grows over hyphens and the like, though no name begins as it does
+_MOST_CANDIDATES = 100_000  # at once, to bound the memory that nested names take
+_SOFT_HYPHEN, _ZERO_WIDTH_SPACE, _STOP = 0xAD, 0x200B, ord(".")
+_NO_ENTRY = -1
 
 
-class _Keyed:
-    """The keys of all spans of a text's words."""
+class Candidates(NamedTuple):
+    """Spans of words, leftmost first and then longest."""
 
-    def __init__(self, words: Words) -> None:
-        shapes, size = _shapes(words.codes), len(words.codes)
-        places, sums = np.zeros(size + 1, np.int64), np.zeros(size + 1, np.uint64)
-        np.cumsum(shapes >> 1, out=places[1:])
-        ups, downs = _powers(max(int(places[-1]).bit_length(), 12))
-        np.cumsum(_hashes(words.codes) * ups.take(places[:-1]), out=sums[1:])
-        stems = np.maximum.accumulate(np.arange(1, size + 1) * (shapes & 1)).take(words.ends - 1)
-        self._starts, self._stems = words.starts, stems
-        self._before, self._scale = sums.take(words.starts), downs.take(places.take(words.starts))
-        self._whole, self._stem = sums.take(words.ends), sums.take(stems)
-
-    def whole(self, first: Ints, last: Ints) -> Keys:
-        return (self._whole.take(last) - self._before.take(first)) * self._scale.take(first)
-
-    def stem(self, first: Ints, last: Ints) -> Keys:
-        """The key without the letters at the end that a plural may change."""
-        keys = (self._stem.take(last) - self._before.take(first)) * self._scale.take(first)
-        return keys * (self._stems.take(last) > self._starts.take(first))
+    first: Ints
+    last: Ints
+    entries: Ints
+    """(spans, KEYS): what to ask `Index.names` for."""
 
 
-class _Filter:
-    """A set of keys that now and then holds one too many."""
+class Offer(NamedTuple):
+    """The numbers of the names that a candidate may be, in the list's order."""
 
-    def __init__(self, keys: Keys) -> None:
-        bits = min(max((32 * len(keys)).bit_length(), 10), 26)
-        self._shift, self._table = np.uint64(64 - bits), np.zeros(2**bits, bool)
-        self._table[keys >> self._shift] = True
+    same_letters: list[int]
+    others: list[int]
 
-    def __call__(self, keys: Keys) -> NDArray[np.bool_]:
+
+class _Flags:
+    """What each key may be. Keys share slots, so it now and then says too much."""
+
+    def __init__(self, keys: dict[int, Hashes]) -> None:
+        bits = min(max((16 * sum(map(len, keys.values()))).bit_length(), 16), 26)
+        self._shift, self._table = np.uint64(64 - bits), np.zeros(2**bits, np.uint8)
+        for flag, flagged in keys.items():
+            self._table[flagged >> self._shift] |= flag
+
+    def __call__(self, keys: Hashes) -> NDArray[np.uint8]:
         return self._table.take((keys >> self._shift).view(np.int64))
 
 
+def _of_any(flags: np.ndarray) -> np.ndarray:
+    """Each span's flags, given those of its keys."""
+    return flags[:, 0] | flags[:, 1] | flags[:, 2]
+
+
+class _Builder:
+    """Gathers the keys of names and of their beginnings."""
+
+    def __init__(self, language: str) -> None:
+        self._keyer = Keyer(language)
+        self._has_seam = WordTable(_find_seams, 1)
+        self.keys = {flag: [np.zeros(0, np.uint64)] for flag in (_NAME, _PREFIX, _SIGNED)}
+        self.numbers = [np.zeros(0, np.int64)]
+        """For each key of a name, the name's number: as it is for its own letters, and inverted for a form."""
+        self.widest, self.has_leading_sign = 0, False
+
+    def add(self, names: Sequence[str], numbers: Ints) -> Ints:
+        """Add some names, and return the places of those that have a seam."""
+        words = Words("\n".join(names))
+        edges = words.starts.searchsorted(np.cumsum([0] + [len(name) + 1 for name in names]))
+        owners = np.repeat(np.arange(len(names)), np.diff(edges))
+        keyed, first = self._keyer(words), edges[:-1][np.diff(edges) > 0]
+        is_separator = _is_separator(keyed)
+        self.widest = max(self.widest, int(np.diff(edges).max()))
+        self.has_leading_sign |= bool(is_separator[first].any())
+        spans = Spans.of(keyed, first)
+        while len(spans.first):
+            own = owners[spans.first]
+            whole = spans.last == edges[own + 1] - 1
+            distinct = np.ones(spans.keys.shape, bool)
+            distinct[:, 1:] = spans.keys[:, 1:] != spans.keys[:, :-1]
+            rows, columns = np.nonzero(distinct & whole[:, None])
+            self.keys[_NAME].append(spans.keys[rows, columns])
+            self.numbers.append(np.where(columns == 0, numbers[own[rows]], ~numbers[own[rows]]))
+            signed = whole & (is_separator[spans.first] | is_separator[spans.last])
+            self.keys[_SIGNED].append(spans.keys[signed].ravel())
+            self.keys[_PREFIX].append(np.unique(spans.keys[~whole, ::2]))  # a stem begins nothing
+            spans = spans.grow(keyed, np.flatnonzero(~whole))
+        return np.unique(owners[self._has_seam(words)[:, 0] > 0])
+
+
+def _find_seams(words: list[str]) -> Hashes:
+    seamed = [
+        not (word.isascii() and word.isalpha() and word[1:].islower()) and SEAM.search(word) for word in words
+    ]
+    return np.array(list(map(bool, seamed)), np.uint64)[:, None]
+
+
+def _is_separator(keyed: Hashes) -> Mask:
+    return keyed[:, 0] == 0
+
+
 class Index:
-    """Finds the spans of a text that have the key of one of `names`."""
+    """Finds the spans of a text that have a key of one of `names`."""
 
-    def __init__(self, names: Sequence[str]) -> None:
-        stems, prefixes, numbers = [np.zeros(0, np.uint64)], [np.zeros(0, np.uint64)], [np.zeros(0, np.int64)]
-        self._widest = 0
-        for at in range(0, len(names), step := BLOCK // 16):
-            some = names[at : at + step]
-            words = Words("\n".join(some))
-            edges = words.starts.searchsorted(np.cumsum([0] + [len(name) + 1 for name in some]))
-            worded = np.flatnonzero(np.diff(edges))
-            first, last, keyed = edges[worded], edges[worded + 1] - 1, _Keyed(words)
-            stems.append(keyed.stem(first, last))
-            numbers.append(worded + at)
-            prefixes.append(
-                np.delete(keyed.whole(np.repeat(first, last - first + 1), np.arange(len(words))), last)
-            )
-            self._widest = max(self._widest, int(np.diff(edges).max()))
-        keys = np.concatenate(stems)
-        order = np.argsort(keys)
-        self._keys, self._numbers = keys[order], np.concatenate(numbers)[order]
-        self._is_stem, self._is_prefix = _Filter(keys), _Filter(np.concatenate(prefixes))
+    def __init__(self, names: Sequence[str], language: str) -> None:
+        built, openings = _Builder(language), set[str]()
+        for at in range(0, len(names), _NAMES_AT_ONCE):
+            some = names[at : at + _NAMES_AT_ONCE]
+            seamed = built.add(some, np.arange(at, at + len(some)))
+            if len(seamed):
+                built.add([SEAM.sub(" ", some[place]) for place in seamed.tolist()], seamed + at)
+            if isinstance(inflection(language), Stemmed):
+                openings.update(map(opening, set(Words("\n".join(some)).strings())))
+        keys = {flag: np.concatenate(parts) for flag, parts in built.keys.items()}
+        order = np.argsort(keys[_NAME])
+        self._keys, self._numbers = keys[_NAME][order], np.concatenate(built.numbers)[order]
+        self._flags, self._keyer = _Flags(keys), Keyer(language, openings)
+        self._widest = 2 * built.widest + _GLUED_WORDS
+        self._has_leading_sign = built.has_leading_sign
 
-    def search(self, words: Words) -> tuple[Ints, Ints, Ints]:
-        """First word, last word and entry of each candidate: leftmost first, then longest."""
-        found = [(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, np.uint64))]
-        if len(self._keys) and len(words):
-            keyed, first = _Keyed(words), np.arange(len(words))
-            # The text may hyphenate what the list writes as one word, so a span always grows over a hyphen.
-            hyphen = words.kinds.take(words.starts) == HYPHEN
-            glued = words.codes.take(words.ends) == 0x200B
-            glued[:-1] |= hyphen[:-1] != hyphen[1:]
-            for width in range(2 * self._widest + 4):
-                last = first + width
-                keys = keyed.stem(first, last)
-                hits = np.flatnonzero(self._is_stem(keys))
-                found.append((first[hits], last[hits], keys[hits]))
-                first = first[
-                    (self._is_prefix(keyed.whole(first, last)) | glued.take(last)) & (last < len(words) - 1)
-                ]
-                if not len(first):
-                    break
+    def search(self, words: Words) -> Iterator[Candidates]:
+        """The candidates, in order. They come in one lot unless there are very many."""
+        if not len(self._keys) or not len(words):
+            return
+        keyed = self._keyer(words)
+        is_separator = _is_separator(keyed)
+        glued = _is_glued(words, is_separator)
+        waiting = [np.flatnonzero(~is_separator | self._has_leading_sign)]
+        while waiting:
+            first = waiting.pop()
+            if (found := self._grow(keyed, glued, first)) is None:
+                waiting += np.array_split(first, 8)[::-1]
+            else:
+                yield self._candidates(found, words, is_separator)
+
+    def names(self, entries: Ints) -> Offer:
+        """The names that have one of a candidate's keys."""
+        keys, numbers, own_letters = self._keys.data, self._numbers.data, int(entries[0])
+        alike, others = set(), set()
+        for start in set(entries.tolist()) - {_NO_ENTRY}:
+            entry, key = start, keys[start]
+            while entry < len(keys) and keys[entry] == key:
+                number = numbers[entry]
+                if start == own_letters and number >= 0:
+                    alike.add(number)
+                else:
+                    others.add(max(number, ~number))
+                entry += 1
+        return Offer(sorted(alike), sorted(others - alike))
+
+    def _grow(self, keyed: Hashes, glued: Mask, first: Ints) -> list[tuple[Ints, Ints, Hashes]] | None:
+        """The spans from some first words that are flagged as names; None if they are too many."""
+        spans, found, count = Spans.of(keyed, first), [], 0
+        for width in range(self._widest):
+            flags = _of_any(self._flags(spans.keys))
+            named = (flags & _NAME).nonzero()[0]
+            found.append((spans.first.take(named), spans.last.take(named), spans.keys[named]))
+            if (count := count + len(named)) > _MOST_CANDIDATES:
+                return None
+            goes_on = (flags & _PREFIX).astype(bool)
+            if width < _GLUED_WORDS:
+                goes_on |= glued.take(spans.last)
+            which = goes_on.nonzero()[0]
+            if len(which) and spans.last[which[-1]] == len(glued) - 1:  # the text ends there
+                which = which[:-1]
+            if not len(which):
+                break
+            spans = spans.grow(keyed, which)
+        return found
+
+    def _candidates(
+        self, found: list[tuple[Ints, Ints, Hashes]], words: Words, is_separator: Mask
+    ) -> Candidates:
         first, last, keys = map(np.concatenate, zip(*found, strict=True))
-        entries = self._keys.searchsorted(keys)
+        flags, entries = self._flags(keys), np.full(keys.shape, _NO_ENTRY)
+        flagged = (flags & _NAME).astype(bool)
+        wanted, places = np.unique(keys[flagged], return_inverse=True)  # in order, the search is much faster
+        at = self._keys.searchsorted(wanted)
+        entries[flagged] = np.where(self._keys.take(at, mode="clip") == wanted, at, _NO_ENTRY)[places]
+        kept = _of_any(entries != _NO_ENTRY)
+        ends = words.ends.take(last)
+        closes_initials = (words.codes.take(ends - 1) == _STOP) & (
+            words.codes.take(ends - 3, mode="clip") == _STOP
+        )
+        has_sign = is_separator.take(first) | (is_separator.take(last) & ~closes_initials)
+        kept &= ~has_sign | (_of_any(flags) & _SIGNED).astype(bool)
         order = np.lexsort((-last, first))
-        order = order[self._keys.take(entries[order], mode="clip") == keys[order]]
-        return first[order], last[order], entries[order]
+        order = order[kept.take(order)]
+        return Candidates(first.take(order), last.take(order), entries.take(order, axis=0).reshape(-1, KEYS))
 
-    def names(self, entry: int) -> list[int]:
-        """The numbers of the names that share an entry's key, in the list's order."""
-        end = entry + 1
-        while end < len(self._keys) and self._keys[end] == self._keys[entry]:
-            end += 1
-        return sorted(self._numbers[entry:end].tolist())
+
+def _is_glued(words: Words, is_separator: Mask) -> Mask:
+    """Whether each word and the next may be one in the list: beta-blocker, U.S.A., O'Brien."""
+    after = words.codes.take(words.ends)
+    glued = (after == _SOFT_HYPHEN) | (after == _ZERO_WIDTH_SPACE)
+    joins = words.kinds.take(words.starts) == HYPHEN
+    joins[:-1] |= is_separator[:-1] & (words.ends[:-1] == words.starts[1:])
+    glued[:-1] |= joins[:-1] != joins[1:]
+    return glued

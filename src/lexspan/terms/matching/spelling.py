@@ -1,146 +1,223 @@
-"""When a phrase of the text is a spelling of a term."""
+"""When a phrase of the text is a spelling of a term.
+
+Both are split into parts, and the parts are paired from left to right. A pair is one word in two spellings,
+or a word that one side writes together and the other apart. `case` then judges the capitals.
+"""
 
 import re
-import unicodedata
-from collections.abc import Set
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
-from lexspan.text.words import HYPHEN, INVISIBLE, LETTER, MARK, SPACE, is_unspaced, kind
+from lexspan.text import lexicon
+from lexspan.text.folding import ACCENTS, TRADEMARK, fold, normalize
+from lexspan.text.inflection import inflection, write_out_umlauts
+from lexspan.text.names import ROMAN_NUMERALS, Name, Part, is_possessive, split, words_for_and
+from lexspan.text.segments import TITLES
+from lexspan.text.words import is_unspaced
 
-ENDING_LETTERS = "seiy"  # all that `inflects` may change at a term's end
-_ACRONYM_LETTERS = 4
-# What Unicode's own forms do not take apart: quotes, ligatures, and letters with a stroke.
-_LOOKALIKES = str.maketrans(
-    dict.fromkeys("’‘ʼ′´`", "'")
-    | dict.fromkeys("“”", '"')
-    | {"ı": "i", "œ": "oe", "Œ": "OE", "æ": "ae", "Æ": "AE"}
-    | {struck: letter + "\u0338" for struck, letter in zip("øØłŁđĐ", "oOlLdD", strict=True)}
-)
-# Accents, and the vowel points of Hebrew and Arabic, which writers leave out.
-_OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u05b0-\u05c2\u064b-\u0652\ufe00-\ufe0f]")
-_OWN_LETTERS = re.compile("n\u0303|и\u0306")  # these are letters of their own: año is not ano
-_PARAGRAPH = re.compile(r"\n\s*\n|\r[ \t]*\r|\u2029|[\r\n]\s*[-–—]")  # or a list's next item
-_SEPARATORS = re.compile("([ -]+)")
+_SHORTEST_WITHOUT_ACCENTS = 4  # letters in a name that may drop its accents: té is not te
+_ACCENTED = re.compile(f".[{ACCENTS}]+")
+_HANGUL = re.compile("[\u1100-\u11ff]")
 
+Pair = tuple[Part, Part]
+"""A word of the term, and the phrase's spelling of it."""
 
-@cache
-def _expand(char: str) -> str:
-    """A character in its compatibility form. All spaces become one, and all hyphens another."""
-    role = HYPHEN if char == "\u200b" else kind(char)
-    if role in (SPACE, HYPHEN, INVISIBLE):
-        return {SPACE: " ", HYPHEN: "-", INVISIBLE: ""}[role]
-    return "".join(unicodedata.normalize("NFKD", char.translate(_LOOKALIKES)).translate(_LOOKALIKES).split())
+_split = lru_cache(2**12)(split)
 
 
-def fold(text: str) -> str:
-    """What is left of a text when case, accents and separators are set aside."""
-    return _OPTIONAL_MARKS.sub("", "".join(map(_expand, text)).casefold()).replace(" ", "").replace("-", "")
+class Mismatch(Exception):
+    """The phrase is another name. The message says why."""
 
 
-class Spelling(NamedTuple):
-    cased: str
-    """Without separators."""
-    folded: str
-    """Without case and accents too."""
-    spaces: Set[int] = frozenset()
-    """Offsets in `folded` at which two words must stay apart."""
-    gaps: Set[int] = frozenset()
-    """Offsets at which they are apart: those, and the hyphens that may close up."""
-    hyphens: Set[int] = frozenset()
-    dashes: Set[int] = frozenset()
-    """The hyphens with a space before them. In text these mostly part two phrases."""
-    edges: tuple[bool, bool] = (False, False)
-    """Whether it starts and ends with a hyphen, which there is a sign."""
-    spaced: bool = False
+class Difference(NamedTuple):
+    """How a phrase differs from a term that it spells."""
+
+    pairs: list[Pair]
+    in_form: bool = False
+    """By inflection, or by another spelling of a word."""
+    in_accents: bool = False
 
 
-def spelling(text: str) -> Spelling:
-    plain = text.isascii() and text.isprintable() and "`" not in text
-    if plain and text.isalnum():
-        return Spelling(text, text.lower())
-    parts = _SEPARATORS.split(text if plain else unicodedata.normalize("NFD", "".join(map(_expand, text))))
-    pieces = [piece.lower() if plain else fold(piece) for piece in parts[::2]]
-    spaces, gaps, hyphens, dashes, at = set(), set(), set(), set(), 0
-    for before, gap, after in zip(pieces, parts[1::2], pieces[1:], strict=False):
-        at += len(before)
-        # No gap counts beside punctuation, or between a letter and a digit: IL-2 is IL 2 and IL2.
-        if _joins(before[-1:]) and _joins(after[:1]) and before[-1].isdigit() == after[0].isdigit():
-            gaps.add(at)
-            if "-" not in gap or after[0].isdigit():
-                spaces.add(at)
-            if "-" in gap:
-                hyphens.add(at)
-                if gap[0] == " ":
-                    dashes.add(at)
-    edges, spaced = (not parts[0], not parts[-1]), " " in "".join(parts[1::2])
-    return Spelling("".join(parts[::2]), "".join(pieces), spaces, gaps, hyphens, dashes, edges, spaced)
+def compare(term: str, phrase: str, language: str) -> Difference:
+    """How a phrase differs from a term, whatever their case. Raises `Mismatch` if it is another name."""
+    ours, theirs = _split(term), _split(phrase)
+    _check_signs(ours, theirs)
+    pairs = _Pairing(ours, theirs, language).pairs()
+    in_form = any(one.folded != other.folded for one, other in pairs)
+    in_accents = not (term.isascii() and phrase.isascii()) and _differ_in_accents(pairs)
+    return Difference(pairs, in_form, in_accents)
 
 
-@cache
-def _joins(char: str) -> bool:
-    """Whether a character would make one word with a letter beside it."""
-    return bool(char) and kind(char) in (LETTER, MARK) and not is_unspaced(char)
+def _check_signs(term: Name, phrase: Name) -> None:
+    """A separator at an end belongs to the name, as in .NET and Rh-. A trademark sign may be left out."""
+    leads = [name.parts[0].gap.strip() if name.parts else "" for name in (term, phrase)]
+    if leads[0] != leads[1] or phrase.tail not in (term.tail, term.tail.strip(f" {TRADEMARK}")):
+        raise Mismatch("they differ in a sign at the start or the end")
 
 
-def crosses_paragraphs(phrase: str) -> bool:
-    return not phrase.isprintable() and _PARAGRAPH.search(phrase) is not None
-
-
-def inflects(singular: str, plural: str) -> bool:
-    """Whether a folded word is a regular plural of another."""
-    if plural == singular + "s":
-        return len(singular) > 2 and singular[-1].isalpha() and singular[-1] != "s"
-    if plural == singular + "es":
-        return len(singular) > 2 and singular[-1] in ("sxzhlnrdo" if len(singular) > 4 else "sxzh")
-    if singular.endswith("is"):
-        return len(singular) > 5 and plural == singular[:-2] + "es"
-    return len(singular) > 2 and singular.endswith("y") and plural == singular[:-1] + "ies"
-
-
-def is_acronym(term: Spelling, shouted: bool) -> bool:
-    """Whether only its case tells a term from an ordinary word. A `shouted` list is all in capitals."""
-    letters = term.cased.removesuffix("s") if len(term.cased) > 2 else term.cased
-    if len(letters) > _ACRONYM_LETTERS or letters == letters.lower():
+def _differ_in_accents(pairs: list[Pair]) -> bool:
+    """One side may leave its accents out, but may not have other ones."""
+    alike = [pair for pair in pairs if pair[0].folded == pair[1].folded]
+    ours, theirs = (_accented("".join(pair[side].text for pair in alike)) for side in (0, 1))
+    if ours == theirs:
         return False
-    return len(term.folded) <= 2 or (not shouted and sum(map(str.isupper, letters)) > 1)
+    if any(
+        _accented(one.text) and _accented(other.text) not in ([], _accented(one.text)) for one, other in alike
+    ):
+        raise Mismatch("they have different accents")
+    if sum(len(one.folded) for one, _ in pairs) < _SHORTEST_WITHOUT_ACCENTS:
+        raise Mismatch("so short a name must keep its accents")
+    return True
 
 
-def distance(term: Spelling, phrase: Spelling, shouted: bool) -> tuple[bool, bool, bool, bool] | None:
-    """How far a phrase is from a term (number, accents, not an acronym, case); None if it is another name."""
-    if term.edges != phrase.edges or not (term.spaces <= phrase.gaps and phrase.spaces <= term.gaps):
-        return None
-    if not phrase.dashes <= term.hyphens:
-        return None
-    inflected = term.folded != phrase.folded
-    # With a digit, "b12" is no ordinary word, unless a space sets the digit apart, as in "at 10".
-    if is_acronym(term, shouted) and (phrase.spaced or not any(map(str.isdigit, term.folded))):
-        capitals = term.cased.upper() if len(term.cased) > 3 and term.cased[-1] != "s" else ""  # mTOR: MTOR
-        plural = len(term.folded) > 1 and term.cased.isupper() and phrase.cased == term.cased + "s"
-        singular = len(phrase.folded) > 2 and term.cased == phrase.cased + "s"
-        return (
-            (inflected, False, False, False)
-            if phrase.cased in (term.cased, capitals) or plural or singular
-            else None
+def _accented(text: str) -> list[str]:
+    return _ACCENTED.findall(text.casefold().replace("i\u0307", "i"))  # the dot of İ is a matter of case
+
+
+class _Pairing:
+    """Pairs the parts of a term with those of a phrase."""
+
+    def __init__(self, term: Name, phrase: Name, language: str) -> None:
+        # The parts that are left, last first, so that the next is popped.
+        self._ours, self._theirs = term.parts[::-1], phrase.parts[::-1]
+        self._language, self._pairs = language, list[Pair]()
+        self._same_letters = "".join(p.folded for p in term.parts) == "".join(p.folded for p in phrase.parts)
+
+    def pairs(self) -> list[Pair]:
+        while self._ours and self._theirs:
+            self._skip_possessive()
+            one, other = self._ours.pop(), self._theirs.pop()
+            if self._pairs:
+                self._check_gap(one, other)
+            self._pairs.append(self._complete(one, other))
+        if self._ours or self._theirs:
+            raise Mismatch("they have different words")
+        return self._pairs
+
+    def _skip_possessive(self) -> None:
+        """Inside a name, one side may lack the other's 's: Crohn's disease, Crohn disease."""
+        for own, others in ((self._ours, self._theirs), (self._theirs, self._ours)):
+            if len(own) > 1 and is_possessive(own[-1]) and others[-1].folded != "s":
+                own.pop()
+
+    def _complete(self, one: Part, other: Part) -> Pair:
+        """Add the next parts to the shorter side, until both spell the same word."""
+        ours, theirs = [one], [other]
+        while not self._is_same_word(one, other):
+            shorter, rest = (
+                (ours, self._ours) if len(one.folded) < len(other.folded) else (theirs, self._theirs)
+            )
+            if not rest:
+                raise Mismatch(f'"{_shown(other)}" is no form of "{_shown(one)}"')
+            shorter.append(rest.pop())
+            one, other = _together(ours), _together(theirs)
+        for before, part in zip(ours, ours[1:], strict=False):  # noqa: RUF007
+            if not self._term_may_close(before, part, other):
+                raise Mismatch(f'"{_shown(other)}" is a word of its own')
+        for before, part in zip(theirs, theirs[1:], strict=False):  # noqa: RUF007
+            if not self._phrase_may_open(before, part, one):
+                raise Mismatch(f'the term has "{_shown(one)}" as one word')
+        return one, other
+
+    def _is_same_word(self, one: Part, other: Part) -> bool:
+        if one.folded == other.folded or self._same_letters:
+            return one.folded == other.folded
+        if {one.folded, other.folded} <= words_for_and(self._language):
+            return bool(self._pairs and self._ours)
+        if one.folded[:1].isdecimal() or other.folded[:1].isdecimal():
+            if self._is_numeral(one, other) or self._is_numeral(other, one):
+                return True
+            if one.folded[-1:].isdecimal() or other.folded[-1:].isdecimal():
+                return False
+        if _is_acronym_plural(one, other) or _is_acronym_plural(other, one):
+            return True
+        if fold(write_out_umlauts(one.word)) == fold(write_out_umlauts(other.word)):
+            return True
+        return inflection(self._language).same(one.word, other.word)
+
+    def _is_numeral(self, roman: Part, number: Part) -> bool:
+        """A lone I, V or X is mostly something else, so it counts only where a number would stand."""
+        is_first, is_last = not self._pairs, not self._ours
+        if ROMAN_NUMERALS.get(roman.folded) != number.folded or (is_first and is_last):
+            return False
+        if len(roman.folded) > 1:
+            return True
+        return not is_first and bool(roman.gap) and (roman.text.isupper() or not is_last)
+
+    def _check_gap(self, one: Part, other: Part) -> None:
+        """Both sides have a gap before these parts. That of the phrase must not part two names."""
+        before = self._pairs[-1][1]
+        if one.gap == other.gap:
+            return
+        between_words = before.folded[-1:].isalnum() and other.folded[:1].isalnum()
+        if " -" in other.gap and "-" not in one.gap and between_words:
+            raise Mismatch("a dash parts the words")
+        if "." in other.gap and "." not in one.gap and not self._is_inner_stop(before, other):
+            raise Mismatch("a full stop parts the words")
+        if before.folded.isdecimal() and other.folded.isdecimal() and ("." in one.gap) != ("." in other.gap):
+            raise Mismatch("they have different numbers")
+        if "'" in other.gap and "'" not in one.gap and not other.gap.startswith("' "):
+            raise Mismatch("an apostrophe parts the words")
+        if " " in other.gap and not one.gap and not self._may_part_seam(before, other):
+            raise Mismatch("the term has them as one word")
+
+    def _is_inner_stop(self, before: Part, part: Part) -> bool:
+        """Whether a stop lies inside a name: E. coli, St. John, Node.js."""
+        if part.gap == "." and part.text.isalpha() and not self._is_word(part):
+            return True
+        return (len(before.folded) == 1 and before.text.isalpha()) or before.text.title() in TITLES
+
+    def _may_part_seam(self, before: Part, part: Part) -> bool:
+        """Whether a space may stand where the term has none: "Power BI" is PowerBI, "in design" no InDesign."""
+        if _HANGUL.match(part.text):
+            return False
+        if not (before.text.isalpha() and part.text.isalpha()) or is_unspaced(part.text[0]):
+            return True
+        keeps_capitals = before.text == self._pairs[-1][0].text and not part.text.islower()
+        return keeps_capitals or not (self._is_word(before) and self._is_word(part))
+
+    def _term_may_close(self, before: Part, part: Part, closed: Part) -> bool:
+        """Whether the phrase may write together what the term has apart."""
+        if before.folded[-1:].isdecimal() and part.folded[:1].isdecimal():
+            return False
+        if part.gap in ("", "-") or is_possessive(part):
+            return True
+        return len(before.folded) == 1 and part.gap == "." or not self._is_word(closed)
+
+    def _phrase_may_open(self, before: Part, part: Part, closed: Part) -> bool:
+        """Whether the phrase may write apart what the term has together."""
+        if before.folded[-1:].isdecimal() and part.folded[:1].isdecimal():
+            return False
+        if part.gap.rstrip() in ("", "-"):
+            return part.gap != " "
+        if part.gap == ".":
+            return len(before.folded) == 1 or not self._is_word(part)
+        return part.gap == "'" and not (
+            self._is_word(closed) or (is_possessive(part) and before.text.isupper())
         )
-    last = max(term.gaps | phrase.gaps, default=0)
-    ours, theirs = term.folded[last:], phrase.folded[last:]
-    if inflected and not (inflects(ours, theirs) or (len(theirs) > 3 and inflects(theirs, ours))):
-        return None
-    if term.folded[:last] != phrase.folded[:last]:
-        return None
-    accents = False
-    if not (term.cased.isascii() and phrase.cased.isascii()):
-        marks = _marks(term), _marks(phrase)
-        accents = marks[0] != marks[1]
-        own_letters = [_OWN_LETTERS.findall(side.cased.casefold()) for side in (term, phrase)]
-        if accents and (all(marks) or len(term.folded) < 4 or own_letters[0] != own_letters[1]):
-            return None
-    return inflected, accents, True, term.cased != phrase.cased
+
+    def _is_word(self, part: Part) -> bool:
+        return lexicon.is_word(part.word, self._language)
 
 
-def _marks(phrase: Spelling) -> list[str]:
-    """Each accented letter. The dot of İ is a matter of case, and a variation selector one of style."""
-    return re.findall(
-        ".[\u0300-\u036f\u05b0-\u05c2\u064b-\u0652]+", phrase.cased.casefold().replace("i\u0307", "i")
-    )
+def _is_acronym_plural(one: Part, plural: Part) -> bool:
+    """CTs. The rules for ordinary words ask for three letters."""
+    return len(one.text) > 1 and one.text.isupper() and plural.text in (one.text + "s", one.text + "S")
+
+
+def _together(parts: list[Part]) -> Part:
+    return Part(parts[0].gap, "".join(part.text for part in parts), "".join(part.folded for part in parts))
+
+
+def _shown(part: Part) -> str:
+    return normalize("NFC", part.text)
+
+
+def spelling(name: str) -> str:  # SHIM
+    return name
+
+
+def is_acronym(name: str, shouted: bool) -> bool:  # SHIM
+    from lexspan.text import names
+
+    return names.is_acronym(name)

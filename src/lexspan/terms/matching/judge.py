@@ -1,0 +1,94 @@
+"""Which of the names that the index offers a phrase spells, and which of those win."""
+
+from collections import defaultdict
+from contextlib import suppress
+from typing import NamedTuple
+
+from lexspan.terms.matching.case import CaseRules, check_own_case
+from lexspan.terms.matching.index import Offer
+from lexspan.terms.matching.spelling import Mismatch, compare
+from lexspan.terms.matching.surroundings import Style
+from lexspan.terms.term import Term, one_concept
+from lexspan.text.names import is_acronym
+
+
+class Distance(NamedTuple):
+    """How far a phrase is from a name that it spells. Distances compare in the order of these fields."""
+
+    in_form: bool
+    in_accents: bool
+    no_acronym: bool
+
+
+class Fit(NamedTuple):
+    distance: Distance
+    term: Term
+    excluded: bool
+
+
+class Verdict(NamedTuple):
+    terms: tuple[Term, ...]
+    """The closest term of each label; none if an exclusion is as close."""
+    blocks: bool = False
+
+
+_AS_ACRONYM = Distance(in_form=False, in_accents=False, no_acronym=False)
+_AS_LISTED = Distance(in_form=False, in_accents=False, no_acronym=True)
+
+
+class Judge:
+    """Names are known by number: the terms come first, and then the exclusions."""
+
+    def __init__(self, terms: list[Term], excluded: list[Term], language: str) -> None:
+        self._names, self._listed, self._language = terms + excluded, len(terms), language
+        self._case = CaseRules(self._names, language)
+
+    def name(self, number: int) -> tuple[Term, bool]:
+        """A term, and whether it is an exclusion."""
+        return self._names[number], number >= self._listed
+
+    def verdict(self, phrase: str, offer: Offer, style: Style) -> Verdict | None:
+        """What a phrase is, in a text of some style; None if it spells none of the names."""
+        fits = self.closest(phrase, offer, style)
+        if not fits:
+            return None
+        if fits[-1].excluded:
+            return Verdict((), any(fit.excluded and fit.term.blocks for fit in fits))
+        if len(fits) == 1:
+            return Verdict((fits[0].term,))
+        by_label = defaultdict(list)
+        for fit in sorted(fits, key=lambda fit: fit.term.text != phrase):  # the phrase's own case first
+            by_label[fit.term.label].append(fit.term)
+        return Verdict(tuple(map(one_concept, by_label.values())))
+
+    def closest(self, phrase: str, offer: Offer, style: Style) -> list[Fit]:
+        """The names that a phrase spells most closely, in the list's order."""
+        fits = []
+        for numbers in offer:
+            for number in numbers:
+                term, excluded = self.name(number)
+                with suppress(Mismatch):
+                    fits.append(Fit(self.distance(term, phrase, style), term, excluded))
+            if fits:  # a name with the same letters is closer than any other
+                break
+        if len(fits) > 1:
+            least = min(fit.distance for fit in fits)
+            return [fit for fit in fits if fit.distance == least]
+        return fits
+
+    def distance(self, term: Term, phrase: str, style: Style) -> Distance:
+        """Raises `Mismatch` if the phrase is no spelling of the term."""
+        is_short = is_acronym(term.text)
+        # Most phrases need no closer look.
+        if phrase == term.text and style != Style.CAPITALS:
+            return _AS_ACRONYM if is_short else _AS_LISTED
+        if not (is_short or term.cased):
+            self._case.check_name(term, phrase, style)
+            if phrase.lower() == term.text.lower():
+                return _AS_LISTED
+        difference = compare(term.text, phrase, self._language)
+        if term.cased:
+            check_own_case(difference.pairs)
+        elif is_short:
+            is_short = self._case.check_acronym(term, phrase, difference.pairs, style)
+        return Distance(difference.in_form, difference.in_accents, no_acronym=not is_short)

@@ -1,0 +1,165 @@
+"""When a phrase that spells a term is not that term, because of where it stands."""
+
+import re
+from enum import Enum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lexspan.text import lexicon
+from lexspan.text.segments import crosses_cells, crosses_lines
+from lexspan.text.words import SPACE, CharTable, Ints, Words
+
+_HYPHEN, _APOSTROPHE = "[-‐‑–]", "['’]"
+_KATAKANA = "[ァ-ヺー-ヾｦ-ﾟ]"
+_HANGUL = "[가-힣\u1100-\u11ff]"
+_LETTER = r"[^\W\d_]"
+_ALONE = r"(?<![^\W_])"  # no letter or digit stands before
+
+# Each pattern is tried at the phrase's start, or at its end, and looks to both sides from there.
+_AT_START = {
+    'it follows "non"': rf"(?i:(?<={_ALONE}non{_HYPHEN})|(?<={_ALONE}nicht{_HYPHEN})|(?<={_ALONE}не{_HYPHEN}))",
+    "it is a part of a number": r"(?<=\d[.,])\d",
+    "it is a part of a longer name": (
+        rf"(?<=[A-Z]&)[A-Z]{{1,2}}\b|(?<={_ALONE}O{_APOSTROPHE})|(?<={_ALONE}[A-Za-z]\.)[A-Za-z]\b"
+    ),
+    "it is a part of a contraction": rf"(?<={_LETTER}{_APOSTROPHE})(?i:s|t|d|m|ll|re|ve)\b",
+    "it is a part of a longer word": (
+        rf"(?<={_KATAKANA}){_KATAKANA}|(?<={_HANGUL}){_HANGUL}|(?<=\w\u00ad\s)|(?<=\w\u00ad\r\n)"
+    ),
+}
+_AT_END = {
+    "it is a part of a number": r"(?<=\d)(?:\.\d|,\d+\b)",
+    "it is a part of a longer name": (
+        rf"(?:(?<={_ALONE}[A-Z])|(?<={_ALONE}[A-Z]{{2}}))&(?:amp;)?[A-Z]|(?<={_ALONE}[A-Za-z])\.[A-Za-z]\b"
+    ),
+    "it is a part of a contraction": rf"(?<=[Nn]){_APOSTROPHE}[Tt]\b",
+    "it is a part of a longer word": rf"(?<={_KATAKANA}){_KATAKANA}|\u00ad\s+\w",
+}
+_START_RULES, _END_RULES = (
+    (re.compile("|".join(f"({pattern})" for pattern in rules.values())), list(rules))
+    for rules in (_AT_START, _AT_END)
+)
+_ENGLISH_NON = re.compile(rf"(?i:(?<={_ALONE}non ))")
+_SIGNS = re.compile(r"\+\+|[#♯](?!\w)")  # C++, C#
+# What makes another name of a single letter: C-section, Objective-C, O'Neil. But "C-based" is about C.
+_AFTER_LETTER = re.compile(rf"{_HYPHEN}(?!\w+ed\b)\w|{_APOSTROPHE}(?!s\b)\w")
+_BEFORE_LETTER = re.compile(rf"(?<=\w{_HYPHEN})")
+
+_LINK_CHARACTERS = re.compile(r"[!#-;=?-~]*")
+_LONGEST_LINK = 1_000
+_LINK = re.compile(
+    r"(?:\b[a-z]{2,8}://|\bwww\.).+"
+    r"|(?<![\w.+-])[\w.+-]++@[\w-]++\.\w[\w.-]*"
+    r"|(?<![\w.-])(?:[\w-]++\.)+(?:(?:com|org|net|edu|gov|io|info|co\.[a-z]{2})\b(?:/.*)?|[a-z]{2}/.*)",
+    re.IGNORECASE,
+)
+_EXTENSION = re.compile(r"(?<=[^\W_]\.)[a-z]{2,4}\b")  # Node.js, report.pdf
+
+_UNITS = r"[mµμunk]?g|mcg|[mdc]?l|i?u|ui|ie|meq|mmol|units?|мк?г|мл|г|ед|ме"
+_GLUED_NUMBER = re.compile(rf"(?<={_LETTER}{{3}})\d++(?:{_UNITS})?\Z", re.IGNORECASE)
+_DOSE = re.compile(rf"\d+(?:[.,/]\d+)* ?(?:%|(?:{_UNITS})(?![a-zа-я]))", re.IGNORECASE)
+
+_NEAR, _WIDE = 40, 200  # characters on each side that show a text to be in capitals, and in lower case
+
+
+class Style(Enum):
+    """How the text around a phrase uses capitals, and so what the phrase's own case shows."""
+
+    MIXED = "mixed"
+    CAPITALS = "all in capitals"
+    LOWER = "all in lower case"
+
+
+_closes = CharTable(lambda char: char in ",.;:)", np.uint8)
+
+
+def stand_free(words: Words, first: Ints, last: Ints) -> NDArray[np.bool_]:
+    """Which spans of words plainly have no `obstacle` outside them. Most stand between spaces."""
+    starts, ends = words.starts.take(first), words.ends.take(last)
+    for _ in range(2):
+        ends = ends + _closes(words.codes.take(ends))
+    before = words.codes.take(starts - 1)
+    free = (words.kinds.take(ends) == SPACE) & (
+        (words.kinds.take(starts - 1) == SPACE) | (before == ord("("))
+    )
+    previous_start, previous_end = words.starts.take(first - 1), words.ends.take(first - 1)
+    may_be_non = (previous_end - previous_start == 3) & (words.codes.take(previous_start) | 32 == ord("n"))
+    return free & ~may_be_non & (words.codes.take(previous_end) != ord("\u00ad"))
+
+
+def obstacle(text: str, start: int, end: int, language: str) -> str | None:
+    """Why `text[start:end]` is no name of its own, if it is none."""
+    phrase = text[start:end]
+    if not phrase.isprintable():
+        if crosses_cells(text, start, end):
+            return "it runs over a tab, from one cell into the next"
+        if crosses_lines(text, start, end):
+            return "it runs from one paragraph, item or field into the next"
+    for (pattern, reasons), at in ((_START_RULES, start), (_END_RULES, end)):
+        if found := pattern.match(text, at):
+            return reasons[(found.lastindex or 1) - 1]
+    if language == lexicon.ENGLISH and _ENGLISH_NON.match(text, start):  # elsewhere it is a negation
+        return 'it follows "non"'
+    if _is_in_link(text, start, end):
+        return "it is a part of a link or an address"
+    if _is_in_name(text, start, end, language):
+        return "it is a part of a longer name"
+    return None
+
+
+def _is_in_link(text: str, start: int, end: int) -> bool:
+    floor = max(start - _LONGEST_LINK, 0)
+    before = _link_characters(text[max(floor, text.rfind(" ", floor, start)) : start][::-1])[::-1]
+    token = before + text[start:end] + _link_characters(text, end)
+    if "." not in token.rstrip(".") and "://" not in token:
+        return False
+    first, stop = len(before), len(before) + end - start
+    for link in _LINK.finditer(token):
+        link_end = link.start() + len(link[0].rstrip(".,;:!?)]'"))
+        if link.start() < stop and first < link_end and (link.start() < first or stop < link_end):
+            return True
+    return False
+
+
+def _link_characters(text: str, start: int = 0) -> str:
+    return found[0] if (found := _LINK_CHARACTERS.match(text, start, start + _LONGEST_LINK)) else ""
+
+
+def _is_in_name(text: str, start: int, end: int, language: str) -> bool:
+    phrase = text[start:end]
+    is_letter = len(phrase) == 1 and phrase.isascii() and phrase.isalpha()
+    if is_letter and (_AFTER_LETTER.match(text, end) or _BEFORE_LETTER.match(text, start)):
+        return True
+    if _SIGNS.match(text, end) and (is_letter or not phrase.islower()):  # "pain++" is much pain
+        return True
+    # After a stop, an ordinary word is a sentence that lacks its space.
+    extension = _EXTENSION.match(text, end + 1) or _EXTENSION.fullmatch(text, start, end)
+    return extension is not None and not lexicon.is_word(extension[0], language)
+
+
+def without_dose(phrase: str) -> str:
+    """A phrase without the number, and any unit, that is written onto its last word."""
+    return phrase if phrase.isalpha() else _GLUED_NUMBER.sub("", phrase)
+
+
+def is_dose(text: str, at: int) -> bool:
+    """Whether a number with a unit starts at an offset."""
+    return _DOSE.match(text, at) is not None
+
+
+def style(text: str, start: int, end: int, language: str) -> Style:
+    """The style of the text around a phrase, where the phrase's own case may be due to it."""
+    if text[start:end].islower():
+        is_lower = text[max(start - _WIDE, 0) : end + _WIDE].islower()
+        return Style.LOWER if is_lower else Style.MIXED
+    if not text[max(start - 4, 0) : end + 4].isupper():
+        return Style.MIXED
+    before = f"{text[max(start - _NEAR, 0) : start]} ".splitlines()[-1]
+    after = f" {text[end : end + _NEAR]}".splitlines()[0]
+    words = re.findall(r"\w+", before)[-3:] + re.findall(r"\w+", after)[:3]
+    if any(word.islower() and word.isalpha() and len(word) > 2 for word in words):
+        return Style.MIXED
+    # A row of acronyms is in capitals too, so it takes some ordinary words.
+    letters = sum(len(word) for word in words if word.isupper() and lexicon.is_word(word.lower(), language))
+    return Style.CAPITALS if letters > 4 else Style.MIXED
