@@ -18,7 +18,8 @@ def found(terms, text, **options):
 def test_the_shared_cases(shared, name):
     for line in (shared / "cases" / name).read_text(encoding="utf-8").splitlines():
         case = json.loads(line)
-        matcher = Matcher([(term["term"], term["label"]) for term in case["terms"]], language=case.get("language", "en"))
+        terms = [(term["term"], term["label"]) for term in case["terms"]]
+        matcher = Matcher(terms, language=case.get("language", "en"))
         expected = [(e["start"], e["end"], e["label"], e["text"]) for e in case["entities"]]
         assert [(e.start, e.end, e.label, e.text) for e in matcher(case["text"])] == expected, case["id"]
 

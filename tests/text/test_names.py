@@ -18,7 +18,7 @@ SAME = [
     *[
         ("en", *pair.split("/"))
         for pair in "virus/viruses psychosis/psychoses allergy/allergies headache/headaches mouse/mice "  # noqa: SIM905
-        "bacterium/bacteria glass/glasses gas/gases dose/doses kinase/kinases menu/menus box/boxes "
+        "bacterium/bacteria glass/glasses bus/buses dose/doses kinase/kinases menu/menus box/boxes "
         "tomato/tomatoes calorie/calories tumour/tumors fibre/fibers quinolone/quinolones drop/drops "
         "microfibre/microfibers sulphate/sulfates".split()
     ],

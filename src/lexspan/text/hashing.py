@@ -7,6 +7,7 @@ from theirs and from the first one's length, so running sums give the hash of an
 import threading
 from collections.abc import Callable
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +18,7 @@ from lexspan.text.words import Ints, Words, code_points
 Hashes = NDArray[np.uint64]
 
 _BASE = 0x9E3779B97F4A7C15  # odd, so it has an inverse modulo 2**64
-_ROWS, _SLOT_BITS = 2**17, 18
+_WORDS, _SLOT_BITS = 2**17, 18
 
 
 def powers(most: int) -> tuple[Hashes, Hashes]:
@@ -46,6 +47,23 @@ def hash_strings(strings: list[str]) -> tuple[Hashes, Ints]:
     return hash_spans(code_points("".join(strings)), ends - lengths, ends), lengths
 
 
+class Described(NamedTuple):
+    """What a `WordTable` says of a text's words."""
+
+    table: Hashes
+    """(values, distinct words)"""
+    places: Ints
+    """The place of each word of the text in the table."""
+
+    def value(self, number: int) -> Hashes:
+        """One value of every word."""
+        return self.table[number].take(self.places)
+
+    def values(self, words: Ints) -> Hashes:
+        """(values, words): every value of some words."""
+        return self.table.take(self.places.take(words), axis=1)
+
+
 class WordTable:
     """A function of words, applied to whole blocks. It is called only for words that it has not seen lately.
 
@@ -54,34 +72,39 @@ class WordTable:
 
     def __init__(self, function: Callable[[list[str]], Hashes], width: int) -> None:
         self._function, self._width, self._lock = function, width, threading.Lock()
-        self._clear(_ROWS)
+        self._clear(_WORDS)
 
-    def _clear(self, rows: int) -> None:
-        # Rows stand in the order of first sight, which keeps the frequent words together in memory.
-        self._rows = np.zeros((rows, self._width), np.uint64)
-        self._hashes = np.zeros(rows, np.uint64)
-        self._slots = np.zeros(2**_SLOT_BITS, np.int32)  # the last row made for a hash that starts so
-        self._used = 1  # row 0 is no word's
+    def _clear(self, room: int) -> None:
+        # Words stand in the order of first sight, which keeps the frequent ones together in memory.
+        self._table = np.zeros((self._width, room), np.uint64)
+        self._hashes = np.zeros(room, np.uint64)
+        self._slots = np.zeros(2**_SLOT_BITS, np.int32)  # the place of the last word whose hash starts so
+        self._used = 1  # place 0 is no word's
 
     def __call__(self, words: Words) -> Hashes:
+        """Each word's row."""
+        table, places = self.describe(words)
+        return table.take(places, axis=1).T
+
+    def describe(self, words: Words) -> Described:
+        """The same, for a caller that needs only some of it."""
         hashes = _word_hashes(words)
         slots = (hashes >> np.uint64(64 - _SLOT_BITS)).view(np.int64)
         with self._lock:
-            if self._used + len(words) > len(self._rows):
-                self._clear(_ROWS + len(words))
-            rows = self._slots.take(slots).astype(np.int64)
-            unseen = (self._hashes.take(rows) != hashes).nonzero()[0]
+            if self._used + len(words) > len(self._hashes):
+                self._clear(_WORDS + len(words))
+            places = self._slots.take(slots).astype(np.int64)
+            unseen = (self._hashes.take(places) != hashes).nonzero()[0]
             if len(unseen):
-                _, firsts, places = np.unique(hashes[unseen], return_index=True, return_inverse=True)
-                new = unseen[firsts]
-                made = np.arange(self._used, self._used + len(new))
+                _, firsts, which = np.unique(hashes[unseen], return_index=True, return_inverse=True)
+                new, text = unseen[firsts], words.text
                 spans = zip(words.starts[new].tolist(), words.ends[new].tolist(), strict=True)
-                text = words.text
-                self._rows[made] = self._function([text[start:end] for start, end in spans])
-                self._used += len(new)
-                self._hashes[made], self._slots[slots[new]] = hashes[new], made
-                rows[unseen] = made[places]
-            return self._rows.take(rows, axis=0)
+                first, stop = self._used, self._used + len(new)
+                self._table[:, first:stop] = self._function([text[start:end] for start, end in spans]).T
+                self._used, self._hashes[first:stop] = stop, hashes[new]
+                self._slots[slots[new]] = np.arange(first, stop)
+                places[unseen] = first + which
+            return Described(self._table, places)
 
 
 def _word_hashes(words: Words) -> Hashes:
@@ -95,4 +118,4 @@ _folded = WordTable(lambda words: hash_strings([fold(word) for word in words])[0
 
 def word_keys(words: Words) -> Hashes:
     """The hash of each word without its case and accents. That of a hyphen, stop or apostrophe is 0."""
-    return _folded(words)[:, 0] if words.keys is None else words.keys
+    return _folded.describe(words).value(0) if words.keys is None else words.keys

@@ -13,6 +13,8 @@ from lexspan.text import lexicon
 from lexspan.text.folding import fold
 from lexspan.text.lexicon import ENGLISH
 
+RoughKeys = tuple[list[str], list[str]]
+
 _LONGEST_WORD = 100  # characters; anything longer is no word that inflects
 _CACHED_WORDS = 2**16
 _OPENING = 3  # letters
@@ -25,32 +27,30 @@ class Inflection:
         """What a word's forms share, and seldom another word. It is not always a word."""
         return _singular(_american(fold(write_out_umlauts(word))))
 
-    def same(self, one: str, other: str) -> bool:
+    def same(self, listed: str, written: str) -> bool:
         """Whether two different words are forms of one."""
-        shorter, longer = sorted((fold(one), fold(other)), key=len)
-        if longer.startswith(shorter) and len(shorter) > 2:
-            ending = longer[len(shorter) :]
-            if ending == "s" and shorter[-1] != "s" and shorter[-1].isalpha():
-                if len(shorter) == 3 and _is_dictionary_form(longer) and longer == fold(one):
-                    return False  # a listed "news" is not "new"
-                return shorter[-1] not in "ui" or not _is_dictionary_form(longer) or _is_known(shorter)
-            if ending == "es" and shorter[-1] in "sxz":
+        shorter, longer = sorted((fold(listed), fold(written)), key=len)
+        if len(shorter) > 2 and longer == shorter + "s" and shorter[-1].isalpha() and shorter[-1] != "s":
+            if not _is_dictionary_form(longer):
                 return True
-            if ending == "e":  # they share a key only so that both meet their plurals in -es
-                return BRITISH_ENGLISH_SPELLINGS.get(longer) == shorter
-        return self.key(one) == self.key(other) or _singular(shorter) == _singular(longer)
+            # The dictionary has "drops" as well as "news" and "virus".
+            return _is_known(shorter) and (len(shorter) > 3 or longer == fold(written))
+        if len(shorter) > 2 and longer == shorter + "es" and shorter[-1] in "sxz":
+            return True
+        if not (shorter.endswith("s") or longer.endswith("s")):
+            return _unusual_base(listed) == _unusual_base(written)
+        return self.key(listed) == self.key(written) or _singular(shorter) == _singular(longer)
 
-    def rough_keys(self, words: list[str], openings: Set[str] | None) -> tuple[list[str], list[str]]:
+    def rough_keys(self, words: list[str], folded: list[str], openings: Set[str] | None) -> RoughKeys:
         """Two quick keys for each word, which other words may share: its stem and its base form.
 
         Words that are the `same` have one of them in common. The second serves the irregular forms, and
         need be right only for the words with one of the `openings`, if those are given.
         """
-        stems = _stems([word if word.isascii() and word.isalnum() else fold(word) for word in words])
-        bases = list(stems)
-        for at, word in enumerate(words):
-            if word in BRITISH_ENGLISH_SPELLINGS or _MAY_BE_UNUSUAL.search(word):
-                bases[at] = _stems([_irregular_singular(_american(fold(write_out_umlauts(word))))])[0]
+        stems = _stems(folded)
+        bases, unusual = stems.copy(), _may_be_unusual(words)
+        for at, base in zip(unusual, _stems([_unusual_base(words[at]) for at in unusual]), strict=True):
+            bases[at] = base
         return stems, bases
 
 
@@ -69,8 +69,8 @@ class Stemmed(Inflection):
         lemmas = self._lemmas(word)
         return fold(lemmas[-1]) if lemmas else self._stem(word)
 
-    def same(self, one: str, other: str) -> bool:
-        one, other = sorted((one, other), key=len)
+    def same(self, listed: str, written: str) -> bool:
+        one, other = sorted((listed, written), key=len)
         lemmas = self._lemmas(one), self._lemmas(other)
         if all(lemmas):
             return opening(one) == opening(other) and not set(lemmas[0]).isdisjoint(lemmas[1])
@@ -83,7 +83,7 @@ class Stemmed(Inflection):
             return False
         return self._stem(one) == self._stem(other) or self._base(one) == self._base(other)
 
-    def rough_keys(self, words: list[str], openings: Set[str] | None) -> tuple[list[str], list[str]]:
+    def rough_keys(self, words: list[str], folded: list[str], openings: Set[str] | None) -> RoughKeys:
         stems = list(map(self._stem, words))
         # The dictionary is slow, and `same` heeds it only for words that open alike.
         return stems, [
@@ -172,6 +172,8 @@ def _singular(word: str) -> str:
     if len(word) < 3 or not word.isprintable():
         return word
     word = _irregular_singular(word)
+    if word.endswith("ses") and lexicon.lemmas(ENGLISH).get(word) == word[:-2]:
+        return word[:-2]
     if word.endswith("sis") and len(word) > 5:
         word = word[:-2] + "es"
     if word.endswith("s") and _has_plural_s(word):
@@ -210,13 +212,35 @@ _BRITISH = re.compile(
     r"(?P<e>[ao]e(?!ing$)(?=[a-z]{3})|(?<=...)oe(?=a))|(?P<o>(?<=...)ou(?=r))|(?P<er>(?<=..[bt])re(?=s?$))"
     r"|(?P<z>(?<=...[iy])s(?=ed$|ing$|ers?$|ation))|(?P<f>(?<=sul)ph)|(?P<k>(?<=leu)c(?=[oa]))"
 )
-_HINTS_OF_BRITISH = r"ae|oe|our|bres?$|tres?$|is(?:ed|ing|er|ation)|ys(?:ed|ing|er)|sulph|leuc"
-_MAY_BE_BRITISH = re.compile(_HINTS_OF_BRITISH)
-_MAY_BE_UNUSUAL = re.compile(
-    "|".join([_HINTS_OF_BRITISH, *"äöüøåæœ", *(f"{end}$" for end in _IRREGULAR_ENDINGS)])
-)
+# The list takes "busses" for the American plural, which would part "buses" from "bus".
+_AMERICAN = {word: other for word, other in BRITISH_ENGLISH_SPELLINGS.items() if not other.endswith("sses")}
+_BRITISH_ENDINGS = ("bre", "bres", "tre", "tres", "sed", "sing", "ser", "sers")
+_UNUSUAL_ENDINGS = _IRREGULAR_ENDINGS + _BRITISH_ENDINGS
+
+
+def _has_british_letters(word: str) -> bool:
+    return "ae" in word or "oe" in word or "our" in word or "isat" in word or "ulph" in word or "leuc" in word
 
 
 def _american(word: str) -> str:
-    word = BRITISH_ENGLISH_SPELLINGS.get(word, word)
-    return _BRITISH.sub(lambda found: found.lastgroup or "", word) if _MAY_BE_BRITISH.search(word) else word
+    word = _AMERICAN.get(word, word)
+    if word.endswith(_BRITISH_ENDINGS) or _has_british_letters(word):
+        return _BRITISH.sub(lambda found: found.lastgroup or "", word)
+    return word
+
+
+def _unusual_base(word: str) -> str:
+    """A word without a British spelling, an umlaut or an irregular plural."""
+    return _irregular_singular(_american(fold(write_out_umlauts(word))))
+
+
+def _may_be_unusual(words: list[str]) -> list[int]:
+    """The places of the few words that `_unusual_base` may change."""
+    return [
+        at
+        for at, word in enumerate(words)
+        if word.endswith(_UNUSUAL_ENDINGS)
+        or _has_british_letters(word)
+        or word in _AMERICAN
+        or not word.isascii()
+    ]

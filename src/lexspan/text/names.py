@@ -10,6 +10,7 @@ from lexspan.text.lexicon import ENGLISH
 from lexspan.text.words import LETTER, MARK, kind
 
 _ACRONYM_LETTERS = 4
+_FIVE_LETTERS = re.compile("[A-Za-z]{4}[A-Za-rt-z]")  # a quick sign that a name is no acronym
 _ROMAN_UNITS = ["", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"]
 ROMAN_NUMERALS = {"x" * (number // 10) + _ROMAN_UNITS[number % 10]: str(number) for number in range(1, 40)}
 _AND = {
@@ -87,7 +88,7 @@ def split(name: str, humps: bool = True) -> Name:
 
 def is_acronym(name: str) -> bool:
     """Whether a name is so short that its case may be all that tells it from an ordinary word."""
-    if name.islower() or len(name) > 4 * _ACRONYM_LETTERS or (len(name) > 5 and name[1:].islower()):
+    if name.islower() or len(name) > 4 * _ACRONYM_LETTERS or _FIVE_LETTERS.search(name):
         return False
     letters = name if name.isascii() and name.isalnum() else normalize("NFC", split(name).letters)
     singular = letters.removesuffix("s") if len(letters) > 2 else letters

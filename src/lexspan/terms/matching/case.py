@@ -4,7 +4,6 @@ No rule here lets one term take a match from another: more terms give more match
 """
 
 import re
-from collections.abc import Iterable
 from functools import cached_property
 
 from lexspan.terms.matching.spelling import Mismatch, Pair
@@ -25,6 +24,10 @@ _PROPER_LABEL = re.compile(
 )
 
 
+def is_proper_label(label: str) -> bool:
+    return _PROPER_LABEL.fullmatch(label) is not None
+
+
 def check_own_case(pairs: list[Pair]) -> None:
     """Words are compared as far as the shorter goes, since an ending may differ. That is in lower case."""
     for pair in pairs:
@@ -37,7 +40,7 @@ def check_own_case(pairs: list[Pair]) -> None:
 class CaseRules:
     """The rules for the terms that are not marked. Each raises `Mismatch` if it rules a phrase out."""
 
-    def __init__(self, terms: Iterable[Term], language: str) -> None:
+    def __init__(self, terms: list[Term], language: str) -> None:
         self._terms, self._language = terms, language
 
     def check_name(self, term: Term, phrase: str, style: Style) -> None:
@@ -46,7 +49,7 @@ class CaseRules:
             return
         if len(phrase) <= _LONGEST_VERY_COMMON and self._is_used(phrase, _VERY_COMMON):
             raise Mismatch("the term is capitalised, and in lower case it is a very common word")
-        is_proper = style != Style.LOWER and _PROPER_LABEL.fullmatch(term.label)
+        is_proper = style != Style.LOWER and is_proper_label(term.label)
         if is_proper and all(lexicon.is_word(word, self._language) for word in phrase.split()):
             raise Mismatch(f"a name of the label {term.label} keeps its capitals where it is also a word")
 
@@ -71,6 +74,12 @@ class CaseRules:
                 )
         return False
 
+    def heeds_capitals(self, phrase: str) -> bool:
+        """Whether a phrase in capitals may be a word, or an acronym's plural, that only looks like one."""
+        letters = phrase.replace(".", "").replace("-", "")
+        is_plural = letters.endswith("S") and is_acronym(letters[:-1])
+        return is_plural or (is_acronym(letters) and lexicon.is_word(letters.lower(), self._language))
+
     def _may_lose_capitals(self, term: Term, word: str) -> bool:
         if len(word) < _SHORTEST_FREE:
             return False
@@ -79,14 +88,14 @@ class CaseRules:
         return self._may_be_typed_word(term) and not self._is_used(word, _VERY_COMMON)
 
     def _is_used(self, word: str, least: float, unknown: bool = False) -> bool:
-        """Whether a word is at least so common. With no counts for the language, `unknown` takes a short one."""
+        """Whether a word is at least so common. If nobody counted, `unknown` takes short words."""
         if not lexicon.is_word(word.lower(), self._language):
             return False
         uses = lexicon.per_million(word, self._language)
         return (unknown and len(word) <= _SHORTEST_FREE) if uses is None else uses >= least
 
     def _may_be_typed_word(self, term: Term) -> bool:
-        """Whether a short term may be an ordinary word that was typed in capitals, as HOSE is beside ENGINE."""
+        """Whether a short term may be an ordinary word typed in capitals, as HOSE is beside ENGINE."""
         name = (term.name or term.text).split()
         abbreviates = term.text not in name and len(term.name or "") > 2 * len(term.text)
         return term.text.isupper() and not abbreviates and term.label in self._labels_in_capitals

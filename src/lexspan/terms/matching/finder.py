@@ -18,12 +18,13 @@ from lexspan.terms.matching.index import Candidates, Index, Offer
 from lexspan.terms.matching.judge import Judge, Verdict
 from lexspan.terms.matching.surroundings import Style
 from lexspan.terms.term import Term
+from lexspan.text.hashing import Hashes
 from lexspan.text.words import MARGIN, Block, Ints, blocks
 
 LONGEST_TERM = 4_000
 _NESTED_HITS = 8  # of the terms that start at one word, only the longest so many are kept
 _CACHED_PHRASES = 200_000
-_LONGEST_ACRONYM = 12  # characters, with stops between its letters and a plural
+_new_tuple = tuple.__new__  # makes a Hit in a third of the time that its class takes
 
 
 class Hit(NamedTuple):
@@ -52,13 +53,10 @@ class _Reading(NamedTuple):
 
     verdict: Verdict | None
     """In a text of mixed case."""
-    settled: bool
-    """Whether the verdict holds wherever the phrase stands free."""
+    by_style: bool = False
+    """Whether the verdict may be another in a text of another style."""
     dose: int = 0
     """The length of the number at its end, if the verdict is on what stands before that."""
-
-
-_NOTHING = _Reading(None, settled=True)
 
 
 class Finder:
@@ -79,6 +77,7 @@ class Finder:
         self.index, self.judge = Index(names, language), Judge(terms, excluded, language)
         self._has_blocks = any(term.blocks for term in excluded)
         self._readings: dict[str, _Reading] = {}
+        self._settled: dict[str, tuple[Term, ...]] = {}
 
     @cached_property
     def ambiguous(self) -> dict[str, list[str]]:
@@ -101,7 +100,7 @@ class Finder:
     def collect(self, block: Block, texts: list[str], found: list[list[Hit]]) -> tuple[Ints, Ints]:
         """Add a block's hits to its documents'. Return the first and last words of each."""
         if len(self._readings) > _CACHED_PHRASES:
-            self._readings = {}
+            self._readings, self._settled = {}, {}
         first, last = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
         for candidates in self.index.search(block):
             taken = self._add_hits(block, candidates, texts, found)
@@ -118,59 +117,58 @@ class Finder:
         self, block: Block, candidates: Candidates, texts: list[str], found: list[list[Hit]]
     ) -> list[int]:
         """Add the candidates that are hits, and return their places."""
-        first, last, entries = candidates
+        first, last, keys = candidates
         places, documents, starts, ends = block.locate(first, last)
-        simple = surroundings.stand_free(block, first, last)
-        simple[_NESTED_HITS:] &= first[_NESTED_HITS:] != first[:-_NESTED_HITS]
-        readings, taken = self._readings, []
-        for place, document, start, end, is_simple in zip(
-            places.tolist(), documents, starts, ends, simple[places].tolist(), strict=True
+        # Most candidates stand between spaces, among few others, and are phrases that were seen before.
+        are_usual = surroundings.stand_free(block, first, last)
+        are_usual[_NESTED_HITS:] &= first[_NESTED_HITS:] != first[:-_NESTED_HITS]
+        settled, taken = self._settled, []
+        for place, document, start, end, is_usual in zip(
+            places.tolist(), documents, starts, ends, are_usual[places].tolist(), strict=True
         ):
-            if not is_simple and _is_crowded(found[document], start):
+            if is_usual and (terms := settled.get(texts[document][start:end])) is not None:
+                if terms:
+                    found[document].append(_new_tuple(Hit, (start, end, terms)))
+                    taken.append(place)
                 continue
-            text = texts[document]
-            phrase = text[start:end]
-            if (reading := readings.get(phrase)) is None:
-                reading = readings[phrase] = self._read(phrase, entries[place])
-            if reading is _NOTHING:
+            if not is_usual and _is_crowded(found[document], start):
                 continue
-            verdict, settled, dose = reading
-            if not settled:
-                end -= dose
-                verdict = self._verdict_at(text, start, end, reading, entries[place])
-            if verdict is None:
-                continue
-            if not (is_simple and phrase.isprintable()) and self._obstacle(text, start, end, self.language):
-                continue
-            # This takes a third of the time of Hit(...).
-            hit = tuple.__new__(_Blocking if verdict.blocks else Hit, (start, end, verdict.terms))
-            found[document].append(hit)
-            taken.append(place)
+            if hit := self._hit(texts[document], start, end, keys[place], stands_free=is_usual):
+                found[document].append(hit)
+                taken.append(place)
         return taken
 
-    def _read(self, phrase: str, entries: Ints) -> _Reading:
-        offer = self.index.names(entries)
-        verdict = self._verdict(phrase, offer, Style.MIXED)
-        if len(phrase) <= _LONGEST_ACRONYM and phrase.isupper() and not any(map(str.isdigit, phrase)):
-            return _Reading(verdict, settled=False)
-        if verdict:
-            return _Reading(verdict, settled=True)
-        if (name := surroundings.without_dose(phrase)) != phrase:
-            verdict = self._verdict(name, Offer([], sorted(chain(*offer))), Style.MIXED)
-            return _Reading(verdict, settled=False, dose=len(phrase) - len(name)) if verdict else _NOTHING
-        if phrase.islower() and self._verdict(phrase, offer, Style.LOWER):
-            return _Reading(None, settled=False)
-        return _NOTHING
+    def _hit(self, text: str, start: int, end: int, keys: Hashes, stands_free: bool) -> Hit | None:
+        """Take a close look at a candidate."""
+        phrase = text[start:end]
+        if (reading := self._readings.get(phrase)) is None:
+            reading = self._readings[phrase] = self._read(phrase, keys)
+            self._settle(phrase, reading)
+        verdict, by_style, dose = reading
+        if by_style and (style := surroundings.style(text, start, end, self.language)) is not Style.MIXED:
+            verdict = self._verdict(phrase, self.index.names(keys), style)
+        end -= dose
+        if verdict is None or (dose and not surroundings.is_dose(text, end)):
+            return None
+        if not (stands_free and phrase.isprintable()) and self._obstacle(text, start, end, self.language):
+            return None
+        return _new_tuple(_Blocking if verdict.blocks else Hit, (start, end, verdict.terms))
 
-    def _verdict_at(
-        self, text: str, start: int, end: int, reading: _Reading, entries: Ints
-    ) -> Verdict | None:
-        """The verdict on a phrase that is not settled, in one place."""
-        if reading.dose:
-            return reading.verdict if surroundings.is_dose(text, end) else None
-        if (style := surroundings.style(text, start, end, self.language)) is Style.MIXED:
-            return reading.verdict
-        return self._verdict(text[start:end], self.index.names(entries), style)
+    def _read(self, phrase: str, keys: Hashes) -> _Reading:
+        offer = self.index.names(keys)
+        verdict = self._verdict(phrase, offer, Style.MIXED)
+        if verdict is None and (name := surroundings.without_dose(phrase)) != phrase:
+            verdict = self._verdict(name, Offer([], sorted(chain(*offer))), Style.MIXED)
+            return _Reading(verdict, dose=len(phrase) - len(name))
+        return _Reading(verdict, by_style=self.judge.heeds_style(phrase, offer, verdict))
+
+    def _settle(self, phrase: str, reading: _Reading) -> None:
+        """Note the terms of a phrase that is the same wherever it stands free."""
+        verdict = reading.verdict
+        if verdict is None and not reading.by_style:
+            self._settled[phrase] = ()
+        elif verdict and verdict.terms and phrase.isprintable() and not (reading.by_style or reading.dose):
+            self._settled[phrase] = verdict.terms
 
     def _verdict(self, phrase: str, offer: Offer, style: Style) -> Verdict | None:
         return self.judge.verdict(phrase, offer, style)

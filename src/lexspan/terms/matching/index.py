@@ -3,14 +3,15 @@
 All the spans of a block grow together, a word at a time, for as long as some name begins as they do.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lexspan.terms.matching.keys import KEYS, SEAM, Keyer, Spans
-from lexspan.text.hashing import Hashes, WordTable
+from lexspan.terms.matching.keys import BASE, KEYS, LETTERS, WORD_VALUES, Keyer, Spans
+from lexspan.text.hashing import Described, Hashes, WordTable
 from lexspan.text.inflection import Stemmed, inflection, opening
 from lexspan.text.words import HYPHEN, Ints, Words
 
@@ -18,11 +19,12 @@ Mask = NDArray[np.bool_]
 
 # What a key may be. A signed name starts or ends with a separator, as .NET and Rh- do.
 _NAME, _PREFIX, _SIGNED = 1, 2, 4
+# Where a name may be written apart or together: Power|BI, IL|2, TNF|α.
+_SEAM = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d])(?=\d)|(?<=\d)(?=[^\W\d])|(?<=[a-zA-Z])(?=[α-ω])")
 _NAMES_AT_ONCE = 8_192
-_GLUED_WORDS = 24  # how far a span grows over hyphens and the like, though no name begins as it does
+_GLUED_WORDS = 12  # how far a span grows over hyphens and the like, though no name begins as it does
 _MOST_CANDIDATES = 100_000  # at once, to bound the memory that nested names take
 _SOFT_HYPHEN, _ZERO_WIDTH_SPACE, _STOP = 0xAD, 0x200B, ord(".")
-_NO_ENTRY = -1
 
 
 class Candidates(NamedTuple):
@@ -30,7 +32,7 @@ class Candidates(NamedTuple):
 
     first: Ints
     last: Ints
-    entries: Ints
+    keys: Hashes
     """(spans, KEYS): what to ask `Index.names` for."""
 
 
@@ -45,18 +47,14 @@ class _Flags:
     """What each key may be. Keys share slots, so it now and then says too much."""
 
     def __init__(self, keys: dict[int, Hashes]) -> None:
-        bits = min(max((16 * sum(map(len, keys.values()))).bit_length(), 16), 26)
+        bits = min(max((8 * sum(map(len, keys.values()))).bit_length(), 17), 26)
         self._shift, self._table = np.uint64(64 - bits), np.zeros(2**bits, np.uint8)
         for flag, flagged in keys.items():
             self._table[flagged >> self._shift] |= flag
 
     def __call__(self, keys: Hashes) -> NDArray[np.uint8]:
-        return self._table.take((keys >> self._shift).view(np.int64))
-
-
-def _of_any(flags: np.ndarray) -> np.ndarray:
-    """Each span's flags, given those of its keys."""
-    return flags[:, 0] | flags[:, 1] | flags[:, 2]
+        """Each span's flags: those of any of its keys."""
+        return np.bitwise_or.reduce(self._table.take((keys >> self._shift).view(np.int64)))
 
 
 class _Builder:
@@ -64,46 +62,46 @@ class _Builder:
 
     def __init__(self, language: str) -> None:
         self._keyer = Keyer(language)
-        self._has_seam = WordTable(_find_seams, 1)
+        self._words = WordTable(self._describe, WORD_VALUES + 1)
         self.keys = {flag: [np.zeros(0, np.uint64)] for flag in (_NAME, _PREFIX, _SIGNED)}
         self.numbers = [np.zeros(0, np.int64)]
-        """For each key of a name, the name's number: as it is for its own letters, and inverted for a form."""
+        """For each key of a name, its number: as it is for the name's own letters, and otherwise inverted."""
         self.widest, self.has_leading_sign = 0, False
 
     def add(self, names: Sequence[str], numbers: Ints) -> Ints:
         """Add some names, and return the places of those that have a seam."""
         words = Words("\n".join(names))
         edges = words.starts.searchsorted(np.cumsum([0] + [len(name) + 1 for name in names]))
-        owners = np.repeat(np.arange(len(names)), np.diff(edges))
-        keyed, first = self._keyer(words), edges[:-1][np.diff(edges) > 0]
-        is_separator = _is_separator(keyed)
-        self.widest = max(self.widest, int(np.diff(edges).max()))
+        sizes = np.diff(edges)
+        owners, first = np.repeat(np.arange(len(names)), sizes), edges[:-1][sizes > 0]
+        described = self._words.describe(words)
+        is_separator = described.value(LETTERS) == 0
+        self.widest = max(self.widest, int(sizes.max()))
         self.has_leading_sign |= bool(is_separator[first].any())
-        spans = Spans.of(keyed, first)
+        spans = Spans.of(described, first)
         while len(spans.first):
-            own = owners[spans.first]
-            whole = spans.last == edges[own + 1] - 1
-            distinct = np.ones(spans.keys.shape, bool)
-            distinct[:, 1:] = spans.keys[:, 1:] != spans.keys[:, :-1]
-            rows, columns = np.nonzero(distinct & whole[:, None])
-            self.keys[_NAME].append(spans.keys[rows, columns])
-            self.numbers.append(np.where(columns == 0, numbers[own[rows]], ~numbers[own[rows]]))
+            owner = owners[spans.first]
+            whole = spans.last == edges[owner + 1] - 1
+            is_new = np.ones(spans.keys.shape, bool)
+            is_new[1:] = spans.keys[1:] != spans.keys[:-1]
+            for key in range(KEYS):
+                own = numbers[owner[whole & is_new[key]]]
+                self.keys[_NAME].append(spans.keys[key, whole & is_new[key]])
+                self.numbers.append(own if key == LETTERS else ~own)
             signed = whole & (is_separator[spans.first] | is_separator[spans.last])
-            self.keys[_SIGNED].append(spans.keys[signed].ravel())
-            self.keys[_PREFIX].append(np.unique(spans.keys[~whole, ::2]))  # a stem begins nothing
-            spans = spans.grow(keyed, np.flatnonzero(~whole))
-        return np.unique(owners[self._has_seam(words)[:, 0] > 0])
+            self.keys[_SIGNED].append(spans.keys[:, signed].ravel())
+            is_other_base = spans.keys[BASE] != spans.keys[LETTERS]
+            self.keys[_PREFIX] += [spans.keys[LETTERS, ~whole], spans.keys[BASE, ~whole & is_other_base]]
+            spans = spans.grow(described, np.flatnonzero(~whole))
+        return np.flatnonzero(np.bincount(owners[described.value(WORD_VALUES) > 0]))
 
-
-def _find_seams(words: list[str]) -> Hashes:
-    seamed = [
-        not (word.isascii() and word.isalpha() and word[1:].islower()) and SEAM.search(word) for word in words
-    ]
-    return np.array(list(map(bool, seamed)), np.uint64)[:, None]
-
-
-def _is_separator(keyed: Hashes) -> Mask:
-    return keyed[:, 0] == 0
+    def _describe(self, words: list[str]) -> Hashes:
+        """The words' keys, and then whether each has a seam."""
+        is_usual = [word.isascii() and word.isalpha() and word[1:].islower() for word in words]
+        has_seam = [
+            not usual and bool(_SEAM.search(word)) for word, usual in zip(words, is_usual, strict=True)
+        ]
+        return np.vstack([self._keyer(words), np.array(has_seam, np.uint64)]).T
 
 
 class Index:
@@ -115,13 +113,14 @@ class Index:
             some = names[at : at + _NAMES_AT_ONCE]
             seamed = built.add(some, np.arange(at, at + len(some)))
             if len(seamed):
-                built.add([SEAM.sub(" ", some[place]) for place in seamed.tolist()], seamed + at)
+                built.add([_SEAM.sub(" ", some[place]) for place in seamed.tolist()], seamed + at)
             if isinstance(inflection(language), Stemmed):
                 openings.update(map(opening, set(Words("\n".join(some)).strings())))
         keys = {flag: np.concatenate(parts) for flag, parts in built.keys.items()}
         order = np.argsort(keys[_NAME])
         self._keys, self._numbers = keys[_NAME][order], np.concatenate(built.numbers)[order]
         self._flags, self._keyer = _Flags(keys), Keyer(language, openings)
+        self._words = WordTable(self._describe, WORD_VALUES + 1)
         self._widest = 2 * built.widest + _GLUED_WORDS
         self._has_leading_sign = built.has_leading_sign
 
@@ -129,42 +128,59 @@ class Index:
         """The candidates, in order. They come in one lot unless there are very many."""
         if not len(self._keys) or not len(words):
             return
-        keyed = self._keyer(words)
-        is_separator = _is_separator(keyed)
+        described = self._words.describe(words)
+        words.keys = described.value(LETTERS)
+        is_separator = words.keys == 0
         glued = _is_glued(words, is_separator)
-        waiting = [np.flatnonzero(~is_separator | self._has_leading_sign)]
+        may_start = glued | (described.value(WORD_VALUES) > 0)
+        waiting = [(may_start if self._has_leading_sign else may_start > is_separator).nonzero()[0]]
         while waiting:
             first = waiting.pop()
-            if (found := self._grow(keyed, glued, first)) is None:
-                waiting += np.array_split(first, 8)[::-1]
-            else:
-                yield self._candidates(found, words, is_separator)
+            if (found := self._grow(described, glued, first)) is None:
+                waiting += np.array_split(first, 16)[::-1]
+            elif len(found.first):
+                yield self._sift(found, words, is_separator)
 
-    def names(self, entries: Ints) -> Offer:
+    def names(self, keys: Hashes) -> Offer:
         """The names that have one of a candidate's keys."""
-        keys, numbers, own_letters = self._keys.data, self._numbers.data, int(entries[0])
-        alike, others = set(), set()
-        for start in set(entries.tolist()) - {_NO_ENTRY}:
-            entry, key = start, keys[start]
-            while entry < len(keys) and keys[entry] == key:
+        listed, numbers, own = self._keys.data, self._numbers.data, keys.tolist()
+        same_letters, others = set(), set()
+        for key, entry in dict(zip(own, self._keys.searchsorted(keys).tolist(), strict=True)).items():
+            while entry < len(listed) and listed[entry] == key:
                 number = numbers[entry]
-                if start == own_letters and number >= 0:
-                    alike.add(number)
+                if number >= 0 and key == own[LETTERS]:
+                    same_letters.add(number)
                 else:
                     others.add(max(number, ~number))
                 entry += 1
-        return Offer(sorted(alike), sorted(others - alike))
+        return Offer(sorted(same_letters), sorted(others - same_letters))
 
-    def _grow(self, keyed: Hashes, glued: Mask, first: Ints) -> list[tuple[Ints, Ints, Hashes]] | None:
-        """The spans from some first words that are flagged as names; None if they are too many."""
-        spans, found, count = Spans.of(keyed, first), [], 0
+    def _describe(self, words: list[str]) -> Hashes:
+        """The words' keys, and then whether each may be a name or begin one."""
+        values = self._keyer(words)
+        flags = self._flags(values[:KEYS])
+        may_start = (flags & _PREFIX).astype(bool)
+        named = (flags & _NAME).nonzero()[0]
+        may_start[named] |= self._are_listed(values[:KEYS, named])
+        return np.vstack([values, may_start]).T
+
+    def _are_listed(self, keys: Hashes) -> Mask:
+        """Whether any of a span's keys is a name's, for certain."""
+        return np.logical_or.reduce(self._keys.take(self._keys.searchsorted(keys), mode="clip") == keys)
+
+    def _grow(self, words: Described, glued: Mask, first: Ints) -> Candidates | None:
+        """The spans from some first words that are flagged as names, in no order; None if too many are."""
+        spans, found, count = Spans.of(words, first), [], 0
         for width in range(self._widest):
-            flags = _of_any(self._flags(spans.keys))
+            flags = self._flags(spans.keys)
             named = (flags & _NAME).nonzero()[0]
-            found.append((spans.first.take(named), spans.last.take(named), spans.keys[named]))
+            if len(named) or not found:
+                found.append(
+                    (spans.first.take(named), spans.last.take(named), spans.keys.take(named, axis=1))
+                )
             if (count := count + len(named)) > _MOST_CANDIDATES:
                 return None
-            goes_on = (flags & _PREFIX).astype(bool)
+            goes_on = flags & _PREFIX
             if width < _GLUED_WORDS:
                 goes_on |= glued.take(spans.last)
             which = goes_on.nonzero()[0]
@@ -172,28 +188,21 @@ class Index:
                 which = which[:-1]
             if not len(which):
                 break
-            spans = spans.grow(keyed, which)
-        return found
+            spans = spans.grow(words, which)
+        first, last, keys = (np.concatenate(parts, axis=-1) for parts in zip(*found, strict=True))
+        return Candidates(first, last, keys.T)
 
-    def _candidates(
-        self, found: list[tuple[Ints, Ints, Hashes]], words: Words, is_separator: Mask
-    ) -> Candidates:
-        first, last, keys = map(np.concatenate, zip(*found, strict=True))
-        flags, entries = self._flags(keys), np.full(keys.shape, _NO_ENTRY)
-        flagged = (flags & _NAME).astype(bool)
-        wanted, places = np.unique(keys[flagged], return_inverse=True)  # in order, the search is much faster
-        at = self._keys.searchsorted(wanted)
-        entries[flagged] = np.where(self._keys.take(at, mode="clip") == wanted, at, _NO_ENTRY)[places]
-        kept = _of_any(entries != _NO_ENTRY)
+    def _sift(self, found: Candidates, words: Words, is_separator: Mask) -> Candidates:
+        """Put the spans in order, without those that were flagged by chance or have a needless sign."""
+        first, last, keys = found.first, found.last, found.keys.T
         ends = words.ends.take(last)
-        closes_initials = (words.codes.take(ends - 1) == _STOP) & (
-            words.codes.take(ends - 3, mode="clip") == _STOP
-        )
-        has_sign = is_separator.take(first) | (is_separator.take(last) & ~closes_initials)
-        kept &= ~has_sign | (_of_any(flags) & _SIGNED).astype(bool)
-        order = np.lexsort((-last, first))
-        order = order[kept.take(order)]
-        return Candidates(first.take(order), last.take(order), entries.take(order, axis=0).reshape(-1, KEYS))
+        before = words.codes.take(ends - 3, mode="clip")
+        closes_initials = (words.codes.take(ends - 1) == _STOP) & (before == _STOP)
+        has_sign = is_separator.take(first) | (is_separator.take(last) > closes_initials)
+        kept = (~has_sign | (self._flags(keys) & _SIGNED).astype(bool)).nonzero()[0]
+        kept = kept[self._are_listed(keys.take(kept, axis=1))]
+        kept = kept.take(np.argsort(first.take(kept) * len(words) - last.take(kept)))
+        return Candidates(first.take(kept), last.take(kept), keys.take(kept, axis=1).T)
 
 
 def _is_glued(words: Words, is_separator: Mask) -> Mask:

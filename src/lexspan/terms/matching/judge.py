@@ -1,10 +1,10 @@
 """Which of the names that the index offers a phrase spells, and which of those win."""
 
 from collections import defaultdict
-from contextlib import suppress
+from itertools import chain
 from typing import NamedTuple
 
-from lexspan.terms.matching.case import CaseRules, check_own_case
+from lexspan.terms.matching.case import CaseRules, check_own_case, is_proper_label
 from lexspan.terms.matching.index import Offer
 from lexspan.terms.matching.spelling import Mismatch, compare
 from lexspan.terms.matching.surroundings import Style
@@ -61,14 +61,24 @@ class Judge:
             by_label[fit.term.label].append(fit.term)
         return Verdict(tuple(map(one_concept, by_label.values())))
 
+    def heeds_style(self, phrase: str, offer: Offer, in_mixed_text: Verdict | None) -> bool:
+        """Whether the verdict on a phrase may be another in a text that is all in one case."""
+        if phrase.isupper():
+            return self._case.heeds_capitals(phrase) and (bool(in_mixed_text) or phrase.endswith("S"))
+        if in_mixed_text or not phrase.islower():
+            return False
+        return any(is_proper_label(self._names[number].label) for number in chain(*offer))
+
     def closest(self, phrase: str, offer: Offer, style: Style) -> list[Fit]:
         """The names that a phrase spells most closely, in the list's order."""
         fits = []
         for numbers in offer:
             for number in numbers:
                 term, excluded = self.name(number)
-                with suppress(Mismatch):
+                try:
                     fits.append(Fit(self.distance(term, phrase, style), term, excluded))
+                except Mismatch:
+                    continue
             if fits:  # a name with the same letters is closer than any other
                 break
         if len(fits) > 1:

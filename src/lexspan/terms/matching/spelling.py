@@ -168,7 +168,7 @@ class _Pairing:
         return (len(before.folded) == 1 and before.text.isalpha()) or before.text.title() in TITLES
 
     def _may_part_seam(self, before: Part, part: Part) -> bool:
-        """Whether a space may stand where the term has none: "Power BI" is PowerBI, "in design" no InDesign."""
+        """Whether a space may open a seam: "Power BI" for PowerBI, but not "in design"."""
         if _HANGUL.match(part.text):
             return False
         if not (before.text.isalpha() and part.text.isalpha()) or is_unspaced(part.text[0]):
@@ -182,7 +182,7 @@ class _Pairing:
             return False
         if part.gap in ("", "-") or is_possessive(part):
             return True
-        return len(before.folded) == 1 and part.gap == "." or not self._is_word(closed)
+        return (len(before.folded) == 1 and part.gap == ".") or not self._is_word(closed)
 
     def _phrase_may_open(self, before: Part, part: Part, closed: Part) -> bool:
         """Whether the phrase may write apart what the term has together."""

@@ -18,7 +18,7 @@ _ALONE = r"(?<![^\W_])"  # no letter or digit stands before
 
 # Each pattern is tried at the phrase's start, or at its end, and looks to both sides from there.
 _AT_START = {
-    'it follows "non"': rf"(?i:(?<={_ALONE}non{_HYPHEN})|(?<={_ALONE}nicht{_HYPHEN})|(?<={_ALONE}не{_HYPHEN}))",
+    'it follows "non"': "|".join(rf"(?i:(?<={_ALONE}{non}{_HYPHEN}))" for non in ("non", "nicht", "не")),
     "it is a part of a number": r"(?<=\d[.,])\d",
     "it is a part of a longer name": (
         rf"(?<=[A-Z]&)[A-Z]{{1,2}}\b|(?<={_ALONE}O{_APOSTROPHE})|(?<={_ALONE}[A-Za-z]\.)[A-Za-z]\b"
