@@ -1,12 +1,13 @@
 import json
 import pickle
-import unicodedata
+import tracemalloc
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lexspan import LexspanError, Matcher
+from lexspan.terms.term import Term
 from lexspan.text.words import BLOCK
 
 
@@ -24,93 +25,6 @@ def test_the_shared_cases(shared, name):
         assert [(e.start, e.end, e.label, e.text) for e in matcher(case["text"])] == expected, case["id"]
 
 
-SAME = [
-    ("aspirin", "ASPIRIN"),
-    ("straße", "STRASSE"),
-    ("İzmir", "izmir"),
-    ("ılık", "ILIK"),
-    ("οδός", "ΟΔΌΣ"),
-    ("fibre", "ﬁbre"),
-    ("ﬂuoxetine", "Fluoxetine"),
-    ("iPhone", "ｉＰｈｏｎｅ"),
-    ("µ-opioid", "μ opioid"),
-    ("H2O", "H₂O"),
-    ("pâté", unicodedata.normalize("NFD", "PÂTÉ")),
-    (unicodedata.normalize("NFD", "año"), "año"),
-    ("neumonía", "neumonia"),
-    ("neumonia", "neumonía"),
-    ("hydrogen", "hy\u00addro\u200dgen"),
-    ("hydrogen", "hydro\u200bgen"),
-    ("Crohn's disease", "Crohn’s disease"),
-    ("beta blocker", "beta–blockers"),
-    ("beta-blocker", "betablocker"),
-    ("betablocker", "beta-blocker"),
-    ("non-small-cell cancer", "nonsmall cell cancer"),
-    ("IL-2", "IL2"),
-    ("B12", "b12"),
-    ("( R)-alpha - methylhistamine", "(R)-alpha-methylhistamine"),
-    ("drive belt", "drive\r\n belt"),
-    ("drive belt", "drive\u3000\tbelt"),
-    ("virus", "viruses"),
-    ("allergy", "allergies"),
-    ("psychosis", "psychoses"),
-    ("varón", "varones"),
-    ("seizures", "seizure"),
-    ("SSRI", "SSRIs"),
-    ("SSRIs", "SSRI"),
-    ("iPad", "ipad"),
-    ("mTOR", "MTOR"),
-    ("Łódź", "Lodz"),
-    ("œdème", "oedeme"),
-    ("Crohn's", "Crohn´s"),
-    ("aspirin", "aspi-\nrin"),
-    ("beta-blocker", "beta - blocker"),
-    ("C++", "C++"),
-    ("Rh-", "Rh-"),
-    ("eye", "eyes"),
-    ("बुखार", "बुखार"),
-    ("아스피린", unicodedata.normalize("NFD", "아스피린")),
-    ("ガス", "ｶﾞｽ"),
-]
-DIFFERENT = [
-    ("año", "ano"),
-    ("campaña", "campana"),
-    ("té", "te"),
-    ("pâté", "pâte"),
-    ("мой", "мои"),
-    ("WAS", "was"),
-    ("NO", "No"),
-    ("In", "in"),
-    ("AIDS", "aids"),
-    ("AT-10", "at 10"),
-    ("atrophy", "a trophy"),
-    ("rat", "rates"),
-    ("news", "new"),
-    ("type I", "type is"),
-    ("1-2 diol", "12 diol"),
-    ("Rh-", "Rh"),
-    ("drive belt", "drive\n\nbelt"),
-    ("carpet", "car\n- pet"),
-    ("red-pepper", "red\n- pepper"),
-    ("heart attack", "heart — attack"),
-    ("notable", "not - able"),
-    ("iron", "ironic"),
-    ("cafe", "cafe\u0301s\u0301x"),
-    ("कम", "कमी"),
-    ("カス", "ガス"),
-]
-
-
-@pytest.mark.parametrize(("term", "phrase"), SAME)
-def test_a_spelling_of_a_term_matches(term, phrase):
-    assert found([term], f"We saw {phrase} , once.") == [phrase]
-
-
-@pytest.mark.parametrize(("term", "phrase"), DIFFERENT)
-def test_another_word_does_not_match(term, phrase):
-    assert found([term], f"We saw {phrase} , once.") == []
-
-
 def test_scripts_without_spaces():
     assert found(["头痛", "ibuprofen"], "我吃ibuprofen治头痛了") == ["ibuprofen", "头痛"]
     assert found(["ยาแก้ปวด"], "กินยาแก้ปวดแล้ว") == ["ยาแก้ปวด"]
@@ -122,6 +36,77 @@ def test_a_list_in_capitals_is_not_a_list_of_acronyms():
     assert found(["IRON", "TIN", "ZINC", "STEEL", "BRASS"], "iron and Zinc") == ["iron", "Zinc"]
     assert found(["NSAID", "WAS"], "It was.") == []
     assert found(["BRCA1", "WAS", "CAT"], "The cat was WAS.") == ["WAS"]
+
+
+def test_another_list_takes_nothing_from_one_in_capitals():
+    for more in ([], ["gasket"], ["gasket", "O-ring", "seal", "WAS"] * 50):
+        assert found(["HOSE", "BOOM", "ENGINE", *more], "It was the boom hose.") == ["boom", "hose"]
+
+
+def test_a_synonym_of_a_long_name_is_an_acronym_in_any_list():
+    terms = [Term("FACE", "X", "1", "FANCONI ANEMIA, GROUP E"), Term("MALARIA", "X", "2", "MALARIA")]
+    assert [entity.text for entity in Matcher(terms)("Her face shows FACE.")] == ["FACE"]
+
+
+NAMES = (
+    "HOSE BOOM ENGINE gasket hose Hoses ALL all WAS SQL sql Bill Will C C++ IL-2 IL2 Node.js U.S. tumour II"
+)
+WRITTEN = st.sampled_from([*NAMES.split(), "type 2", "boom hose", "Power BI", "dolores", "dolor"])
+RECASED = st.builds(lambda name, case: case(name), WRITTEN, st.sampled_from([str, str.lower, str.upper]))
+LISTS = st.lists(st.tuples(RECASED, st.sampled_from(["Part", "Person"])), min_size=1, max_size=6)
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(LISTS, LISTS, st.lists(st.tuples(RECASED, st.sampled_from([" ", " ", ", ", "-", "s "]))), st.randoms())
+def test_more_terms_remove_a_match_only_by_overlapping_it(terms, more, words, chance):
+    text, both = "".join(word + gap for word, gap in words), terms + more
+    chance.shuffle(both)
+    hits = Matcher(both).hits([text])[0]
+    assert {hit[:2] for hit in Matcher(terms).hits([text])[0]} <= {hit[:2] for hit in hits}
+
+
+def test_a_cased_term_matches_only_in_its_own_case():
+    text = "Access, access, ACCESS, Power BIs, power BI, pH, PH"
+    assert found(["Access [cased]", "Power BI [cased]", "pH [cased]"], text) == ["Access", "Power BIs", "pH"]
+
+
+def test_a_cased_exclusion_leaves_the_other_cases():
+    text = "Free access to Access, two accesses"
+    assert found(["Access"], text, exclude=[Term("access", "", cased=True)]) == ["Access"]
+    assert found(["Access"], text, exclude=[Term("access", "")]) == []
+
+
+def test_an_exclusion_holds_in_any_case():
+    assert (
+        found(["can", "all"], "I can. BRING ALL YOUR PILLS", exclude=[Term("Can", ""), Term("ALL", "")]) == []
+    )
+
+
+@pytest.mark.parametrize("lead", ["", "x " * (BLOCK // 2 - 2)])
+def test_a_blocking_exclusion_blocks_what_lies_inside_it(lead):
+    terms, text = ["access", "gym", "access card"], f"{lead}Gym access, gym access card, access"
+    assert found(terms, text, exclude=[Term("gym access", "", blocks=True)]) == ["access card", "access"]
+
+
+def test_nested_terms_take_little_memory():
+    matcher = Matcher([(" ".join(["ab"] * size), "X") for size in range(1, 201)])
+    tracemalloc.start()
+    try:
+        entities = matcher("ab " * 1_001)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert [len(entity.text.split()) for entity in entities] == [200] * 5 + [1]
+    assert peak < 20e6
+
+
+def test_a_pile_of_marks_is_matched_like_any_word():
+    pile = "\u0301\u0316" * 15_000
+    assert found(["zinc", "cafe"], f"a{pile} zinc, tin{pile}") == ["zinc"]
+
+
+def test_empty_cells_are_empty_texts():
+    assert list(map(len, Matcher([("zinc", "X")]).pipe([None, "zinc", float("nan")]))) == [0, 1, 0]
 
 
 def test_leftmost_and_then_longest():

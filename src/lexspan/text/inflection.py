@@ -73,7 +73,8 @@ class Stemmed(Inflection):
         one, other = sorted((listed, written), key=len)
         lemmas = self._lemmas(one), self._lemmas(other)
         if all(lemmas):
-            return opening(one) == opening(other) and not set(lemmas[0]).isdisjoint(lemmas[1])
+            are_alike = opening(one) == opening(other) or self._stem(one) == self._stem(other)
+            return are_alike and not set(lemmas[0]).isdisjoint(lemmas[1])
         if len(one) <= self._SHORTEST_STEM or (lemmas[1] and len(one) < len(lemmas[1][-1])):
             return False  # a stump of a known word is no form of it
         kept = fold(one)[: max(len(one) - self._LONGEST_ENDING, self._SHORTEST_STEM)]

@@ -2,6 +2,7 @@
 
 import gzip
 import pkgutil
+import re
 import threading
 from collections.abc import Callable, Mapping
 from functools import cache
@@ -10,6 +11,7 @@ import orjson
 import Stemmer
 
 ENGLISH = "en"
+_NO_VOWEL = re.compile("[b-df-hj-np-tv-xz]{2,}")
 _SIMPLEMMA_CODES = {"no": "nb", "hr": "hbs", "sr": "hbs", "bs": "hbs"}
 _SNOWBALL_CODES = {"nb": "no", "nn": "no", "hr": "sr", "bs": "sr"}
 
@@ -48,6 +50,8 @@ def stemmer(language: str) -> Callable[[str], str] | None:
 
 def is_word(word: str, language: str) -> bool:
     """Whether a word, in just this case, is in the language's list, or else in the English one."""
+    if _NO_VOWEL.fullmatch(word):  # the lists hold abbreviations too
+        return False
     return word.isprintable() and (
         lemmas(language).get(word) is not None or lemmas(ENGLISH).get(word) is not None
     )

@@ -16,6 +16,7 @@ from lexspan.text.names import is_acronym
 _COMMON = 12  # pet, ice and sad, but not hose or tin
 _VERY_COMMON = 700  # all, was and will, but not door or oil
 _SHORTEST_FREE = 3  # letters in an acronym that may lose its capitals: Mg is not mg
+_LONG_LIST = 1_000
 _LONGEST_VERY_COMMON = 5  # letters
 # The usual names for labels whose terms are proper names.
 _PROPER_LABEL = re.compile(
@@ -42,10 +43,13 @@ class CaseRules:
 
     def __init__(self, terms: list[Term], language: str) -> None:
         self._terms, self._language = terms, language
+        if len(terms) >= _LONG_LIST:  # the first text would have to wait for these
+            lexicon.per_million("", language)
+            _ = self._labels_in_capitals
 
     def check_name(self, term: Term, phrase: str, style: Style) -> None:
         """A capitalised term matches in lower case, unless it is plainly a name and the phrase a word."""
-        if not (phrase.islower() and term.text.istitle()):
+        if term.cased or not (phrase.islower() and term.text.istitle()):
             return
         if len(phrase) <= _LONGEST_VERY_COMMON and self._is_used(phrase, _VERY_COMMON):
             raise Mismatch("the term is capitalised, and in lower case it is a very common word")
@@ -55,6 +59,7 @@ class CaseRules:
 
     def check_acronym(self, term: Term, phrase: str, pairs: list[Pair], style: Style) -> bool:
         """Whether a phrase is the acronym with its capitals, and not just a spelling that is allowed."""
+        pairs = [pair for pair in pairs if "&" not in (pair[0].text, pair[1].text)] or pairs
         ours, theirs = ("".join(pair[side].text for pair in pairs) for side in (0, 1))
         if style == Style.CAPITALS and theirs in (ours, ours.upper() + "S"):
             if self._is_used(
@@ -67,7 +72,8 @@ class CaseRules:
         one, other = pairs[-1][0].text, pairs[-1][1].text
         if ("S" in (one[-1], other[-1]) and len(one) != len(other)) or len(other) > len(one) + 1:
             raise Mismatch("an acronym's plural has a small s, and no other ending")
-        for word in phrase.split() if " " in phrase else [theirs]:
+        has_mark = " " in phrase or "&" in phrase or not phrase[0].isalnum()
+        for word in phrase.split() if has_mark else [theirs]:
             if word.isalpha() and not self._may_lose_capitals(term, word):
                 raise Mismatch(
                     f'an acronym keeps its capitals where it could be another word, as "{word}" is'

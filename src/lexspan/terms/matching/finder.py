@@ -18,7 +18,6 @@ from lexspan.terms.matching.index import Candidates, Index, Offer
 from lexspan.terms.matching.judge import Judge, Verdict
 from lexspan.terms.matching.surroundings import Style
 from lexspan.terms.term import Term
-from lexspan.text.hashing import Hashes
 from lexspan.text.words import MARGIN, Block, Ints, blocks
 
 LONGEST_TERM = 4_000
@@ -62,7 +61,7 @@ class _Reading(NamedTuple):
 class Finder:
     """Finds every span that spells a listed or an excluded name, those that overlap too."""
 
-    _obstacle = staticmethod(surroundings.obstacle)
+    obstacle = staticmethod(surroundings.obstacle)
 
     def __init__(self, terms: list[Term], excluded: list[Term], language: str = "en") -> None:
         self.terms, self.excluded, self.language = terms, excluded, language
@@ -117,7 +116,7 @@ class Finder:
         self, block: Block, candidates: Candidates, texts: list[str], found: list[list[Hit]]
     ) -> list[int]:
         """Add the candidates that are hits, and return their places."""
-        first, last, keys = candidates
+        first, last, entries = candidates
         places, documents, starts, ends = block.locate(first, last)
         # Most candidates stand between spaces, among few others, and are phrases that were seen before.
         are_usual = surroundings.stand_free(block, first, last)
@@ -133,29 +132,29 @@ class Finder:
                 continue
             if not is_usual and _is_crowded(found[document], start):
                 continue
-            if hit := self._hit(texts[document], start, end, keys[place], stands_free=is_usual):
+            if hit := self._hit(texts[document], start, end, entries[place], stands_free=is_usual):
                 found[document].append(hit)
                 taken.append(place)
         return taken
 
-    def _hit(self, text: str, start: int, end: int, keys: Hashes, stands_free: bool) -> Hit | None:
+    def _hit(self, text: str, start: int, end: int, entries: Ints, stands_free: bool) -> Hit | None:
         """Take a close look at a candidate."""
         phrase = text[start:end]
         if (reading := self._readings.get(phrase)) is None:
-            reading = self._readings[phrase] = self._read(phrase, keys)
+            reading = self._readings[phrase] = self._read(phrase, entries)
             self._settle(phrase, reading)
         verdict, by_style, dose = reading
         if by_style and (style := surroundings.style(text, start, end, self.language)) is not Style.MIXED:
-            verdict = self._verdict(phrase, self.index.names(keys), style)
+            verdict = self._verdict(phrase, self.index.names(entries), style)
         end -= dose
         if verdict is None or (dose and not surroundings.is_dose(text, end)):
             return None
-        if not (stands_free and phrase.isprintable()) and self._obstacle(text, start, end, self.language):
+        if not (stands_free and phrase.isprintable()) and self.obstacle(text, start, end, self.language):
             return None
         return _new_tuple(_Blocking if verdict.blocks else Hit, (start, end, verdict.terms))
 
-    def _read(self, phrase: str, keys: Hashes) -> _Reading:
-        offer = self.index.names(keys)
+    def _read(self, phrase: str, entries: Ints) -> _Reading:
+        offer = self.index.names(entries)
         verdict = self._verdict(phrase, offer, Style.MIXED)
         if verdict is None and (name := surroundings.without_dose(phrase)) != phrase:
             verdict = self._verdict(name, Offer([], sorted(chain(*offer))), Style.MIXED)

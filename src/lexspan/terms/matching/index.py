@@ -24,6 +24,7 @@ _SEAM = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d])(?=\d)|(?<=\d)(?=[^\W\d])|(
 _NAMES_AT_ONCE = 8_192
 _GLUED_WORDS = 12  # how far a span grows over hyphens and the like, though no name begins as it does
 _MOST_CANDIDATES = 100_000  # at once, to bound the memory that nested names take
+_NO_ENTRY = -1
 _SOFT_HYPHEN, _ZERO_WIDTH_SPACE, _STOP = 0xAD, 0x200B, ord(".")
 
 
@@ -32,8 +33,8 @@ class Candidates(NamedTuple):
 
     first: Ints
     last: Ints
-    keys: Hashes
-    """(spans, KEYS): what to ask `Index.names` for."""
+    entries: Ints
+    """(spans, KEYS): where the index has each of their keys, for `Index.names`."""
 
 
 class Offer(NamedTuple):
@@ -138,17 +139,18 @@ class Index:
             first = waiting.pop()
             if (found := self._grow(described, glued, first)) is None:
                 waiting += np.array_split(first, 16)[::-1]
-            elif len(found.first):
-                yield self._sift(found, words, is_separator)
+            elif len(found[0]):
+                yield self._sift(*found, words, is_separator)
 
-    def names(self, keys: Hashes) -> Offer:
+    def names(self, entries: Ints) -> Offer:
         """The names that have one of a candidate's keys."""
-        listed, numbers, own = self._keys.data, self._numbers.data, keys.tolist()
+        keys, numbers, own = self._keys.data, self._numbers.data, entries.tolist()
         same_letters, others = set(), set()
-        for key, entry in dict(zip(own, self._keys.searchsorted(keys).tolist(), strict=True)).items():
-            while entry < len(listed) and listed[entry] == key:
+        for start in {*own} - {_NO_ENTRY}:
+            entry, key = start, keys[start]
+            while entry < len(keys) and keys[entry] == key:
                 number = numbers[entry]
-                if number >= 0 and key == own[LETTERS]:
+                if number >= 0 and start == own[LETTERS]:
                     same_letters.add(number)
                 else:
                     others.add(max(number, ~number))
@@ -161,14 +163,15 @@ class Index:
         flags = self._flags(values[:KEYS])
         may_start = (flags & _PREFIX).astype(bool)
         named = (flags & _NAME).nonzero()[0]
-        may_start[named] |= self._are_listed(values[:KEYS, named])
+        may_start[named] |= self._entries(values[:KEYS, named]).max(axis=0) != _NO_ENTRY
         return np.vstack([values, may_start]).T
 
-    def _are_listed(self, keys: Hashes) -> Mask:
-        """Whether any of a span's keys is a name's, for certain."""
-        return np.logical_or.reduce(self._keys.take(self._keys.searchsorted(keys), mode="clip") == keys)
+    def _entries(self, keys: Hashes) -> Ints:
+        """The first entry of each key."""
+        entries = self._keys.searchsorted(keys.T).T  # a span's keys are mostly equal, which is quicker so
+        return np.where(self._keys.take(entries, mode="clip") == keys, entries, _NO_ENTRY)
 
-    def _grow(self, words: Described, glued: Mask, first: Ints) -> Candidates | None:
+    def _grow(self, words: Described, glued: Mask, first: Ints) -> tuple[Ints, Ints, Hashes] | None:
         """The spans from some first words that are flagged as names, in no order; None if too many are."""
         spans, found, count = Spans.of(words, first), [], 0
         for width in range(self._widest):
@@ -190,25 +193,26 @@ class Index:
                 break
             spans = spans.grow(words, which)
         first, last, keys = (np.concatenate(parts, axis=-1) for parts in zip(*found, strict=True))
-        return Candidates(first, last, keys.T)
+        return first, last, keys
 
-    def _sift(self, found: Candidates, words: Words, is_separator: Mask) -> Candidates:
+    def _sift(self, first: Ints, last: Ints, keys: Hashes, words: Words, is_separator: Mask) -> Candidates:
         """Put the spans in order, without those that were flagged by chance or have a needless sign."""
-        first, last, keys = found.first, found.last, found.keys.T
         ends = words.ends.take(last)
         before = words.codes.take(ends - 3, mode="clip")
         closes_initials = (words.codes.take(ends - 1) == _STOP) & (before == _STOP)
         has_sign = is_separator.take(first) | (is_separator.take(last) > closes_initials)
         kept = (~has_sign | (self._flags(keys) & _SIGNED).astype(bool)).nonzero()[0]
-        kept = kept[self._are_listed(keys.take(kept, axis=1))]
         kept = kept.take(np.argsort(first.take(kept) * len(words) - last.take(kept)))
-        return Candidates(first.take(kept), last.take(kept), keys.take(kept, axis=1).T)
+        entries = self._entries(keys.take(kept, axis=1))
+        listed = entries.max(axis=0) != _NO_ENTRY
+        return Candidates(first[kept[listed]], last[kept[listed]], entries.T[listed])
 
 
 def _is_glued(words: Words, is_separator: Mask) -> Mask:
     """Whether each word and the next may be one in the list: beta-blocker, U.S.A., O'Brien."""
     after = words.codes.take(words.ends)
     glued = (after == _SOFT_HYPHEN) | (after == _ZERO_WIDTH_SPACE)
+    glued |= (after == _STOP) & (words.codes.take(words.ends - 2) == _STOP)  # the last of some initials
     joins = words.kinds.take(words.starts) == HYPHEN
     joins[:-1] |= is_separator[:-1] & (words.ends[:-1] == words.starts[1:])
     glued[:-1] |= joins[:-1] != joins[1:]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lexspan.terms.matching.case import CaseRules, check_own_case, is_proper_label
 from lexspan.terms.matching.index import Offer
-from lexspan.terms.matching.spelling import Mismatch, compare
+from lexspan.terms.matching.spelling import Mismatch, compare, inflects_last_word
 from lexspan.terms.matching.surroundings import Style
 from lexspan.terms.term import Term, one_concept
 from lexspan.text.names import is_acronym
@@ -34,6 +34,7 @@ class Verdict(NamedTuple):
 
 _AS_ACRONYM = Distance(in_form=False, in_accents=False, no_acronym=False)
 _AS_LISTED = Distance(in_form=False, in_accents=False, no_acronym=True)
+_INFLECTED = Distance(in_form=True, in_accents=False, no_acronym=True)
 
 
 class Judge:
@@ -74,9 +75,8 @@ class Judge:
         fits = []
         for numbers in offer:
             for number in numbers:
-                term, excluded = self.name(number)
                 try:
-                    fits.append(Fit(self.distance(term, phrase, style), term, excluded))
+                    fits.append(self.fit(number, phrase, style))
                 except Mismatch:
                     continue
             if fits:  # a name with the same letters is closer than any other
@@ -86,19 +86,28 @@ class Judge:
             return [fit for fit in fits if fit.distance == least]
         return fits
 
-    def distance(self, term: Term, phrase: str, style: Style) -> Distance:
-        """Raises `Mismatch` if the phrase is no spelling of the term."""
-        is_short = is_acronym(term.text)
-        # Most phrases need no closer look.
-        if phrase == term.text and style != Style.CAPITALS:
-            return _AS_ACRONYM if is_short else _AS_LISTED
-        if not (is_short or term.cased):
+    def fit(self, number: int, phrase: str, style: Style) -> Fit:
+        """Raises `Mismatch` if the phrase is no spelling of the name."""
+        term, excluded = self._names[number], number >= self._listed
+        if excluded:  # it is meant for the ordinary word too, so nothing guards that against it
+            return Fit(self._distance(term, phrase, Style.MIXED), term, excluded)
+        if phrase != term.text:
             self._case.check_name(term, phrase, style)
+        return Fit(self._distance(term, phrase, style), term, excluded)
+
+    def _distance(self, term: Term, phrase: str, style: Style) -> Distance:
+        as_acronym = is_acronym(term.text)
+        # Most phrases need no closer look.
+        if phrase == term.text and style is not Style.CAPITALS:
+            return _AS_ACRONYM if as_acronym else _AS_LISTED
+        if not (as_acronym or term.cased):
             if phrase.lower() == term.text.lower():
                 return _AS_LISTED
+            if inflects_last_word(term.text, phrase, self._language):
+                return _INFLECTED
         difference = compare(term.text, phrase, self._language)
         if term.cased:
             check_own_case(difference.pairs)
-        elif is_short:
-            is_short = self._case.check_acronym(term, phrase, difference.pairs, style)
-        return Distance(difference.in_form, difference.in_accents, no_acronym=not is_short)
+        elif as_acronym:
+            as_acronym = self._case.check_acronym(term, phrase, difference.pairs, style)
+        return Distance(difference.in_form, difference.in_accents, no_acronym=not as_acronym)

@@ -67,6 +67,8 @@ class Keyer:
             letters[at] = fold(words[at])
             lower[at] = normalize("NFC", lower[at] if self._openings is None else without_dose(lower[at]))
             folded[at] = fold(lower[at])
+        for at in [at for at, word in enumerate(words) if word[-1] == "s" and word[:-1].isupper()]:
+            lower[at] = lower[at][:-1]  # an acronym's plural, which no stemmer knows
         stems, bases = self._inflection.rough_keys(lower, folded, self._openings)
         hashes, lengths = hash_strings([*letters, *stems, *map(self._bases.get, letters, bases)])
         shifts = powers(int(lengths.max()))[0].take(lengths).reshape(KEYS, -1)

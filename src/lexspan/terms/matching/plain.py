@@ -22,7 +22,7 @@ class PlainFinder(Finder):
         return Verdict(tuple(by_label.values())) if by_label else None
 
     @staticmethod
-    def _obstacle(text: str, start: int, end: int, language: str) -> str | None:
+    def obstacle(text: str, start: int, end: int, language: str) -> str | None:
         if crosses_paragraphs(text[start:end]):
             return "it runs from one paragraph into the next"
         return None if is_boundary(text, end) else "it is a part of a longer word"

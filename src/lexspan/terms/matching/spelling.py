@@ -48,6 +48,14 @@ def compare(term: str, phrase: str, language: str) -> Difference:
     return Difference(pairs, in_form, in_accents)
 
 
+def inflects_last_word(term: str, phrase: str, language: str) -> bool:
+    """A quick test for the commonest difference that `compare` would allow."""
+    our_head, _, ours = term.lower().rpartition(" ")
+    their_head, _, theirs = phrase.lower().rpartition(" ")
+    are_plain = (ours + theirs).isascii() and ours.isalpha() and theirs.isalpha()
+    return our_head == their_head and ours != theirs and are_plain and inflection(language).same(ours, theirs)
+
+
 def _check_signs(term: Name, phrase: Name) -> None:
     """A separator at an end belongs to the name, as in .NET and Rh-. A trademark sign may be left out."""
     leads = [name.parts[0].gap.strip() if name.parts else "" for name in (term, phrase)]
@@ -158,7 +166,7 @@ class _Pairing:
             raise Mismatch("they have different numbers")
         if "'" in other.gap and "'" not in one.gap and not other.gap.startswith("' "):
             raise Mismatch("an apostrophe parts the words")
-        if " " in other.gap and not one.gap and not self._may_part_seam(before, other):
+        if " " in other.gap and not one.gap and not self._may_part_seam(one, other):
             raise Mismatch("the term has them as one word")
 
     def _is_inner_stop(self, before: Part, part: Part) -> bool:
@@ -167,14 +175,15 @@ class _Pairing:
             return True
         return (len(before.folded) == 1 and before.text.isalpha()) or before.text.title() in TITLES
 
-    def _may_part_seam(self, before: Part, part: Part) -> bool:
-        """Whether a space may open a seam: "Power BI" for PowerBI, but not "in design"."""
-        if _HANGUL.match(part.text):
+    def _may_part_seam(self, one: Part, other: Part) -> bool:
+        """Whether the phrase may have a space where the term has none: "Power BI", but not "in design"."""
+        our_last, their_last = self._pairs[-1]
+        if _HANGUL.match(one.text):
             return False
-        if not (before.text.isalpha() and part.text.isalpha()) or is_unspaced(part.text[0]):
+        if not (our_last.text.isalpha() and one.text.isalpha()) or is_unspaced(one.text[0]):
             return True
-        keeps_capitals = before.text == self._pairs[-1][0].text and not part.text.islower()
-        return keeps_capitals or not (self._is_word(before) and self._is_word(part))
+        keeps_capitals = their_last.text == our_last.text and not other.text.islower()
+        return keeps_capitals or not (self._is_word(their_last) and self._is_word(other))
 
     def _term_may_close(self, before: Part, part: Part, closed: Part) -> bool:
         """Whether the phrase may write together what the term has apart."""
@@ -188,13 +197,13 @@ class _Pairing:
         """Whether the phrase may write apart what the term has together."""
         if before.folded[-1:].isdecimal() and part.folded[:1].isdecimal():
             return False
-        if part.gap.rstrip() in ("", "-"):
-            return part.gap != " "
+        if part.gap in ("", "-", "- "):  # the last is a word that was broken at a line's end
+            return True
         if part.gap == ".":
             return len(before.folded) == 1 or not self._is_word(part)
-        return part.gap == "'" and not (
-            self._is_word(closed) or (is_possessive(part) and before.text.isupper())
-        )
+        if is_possessive(part):  # "Down's syndrome" is Downs syndrome, but "patient's" is no plural
+            return bool(self._theirs) or not (self._is_word(closed) or before.text.isupper())
+        return part.gap == "'" and not self._is_word(closed)
 
     def _is_word(self, part: Part) -> bool:
         return lexicon.is_word(part.word, self._language)

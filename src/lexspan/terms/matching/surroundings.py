@@ -21,7 +21,7 @@ _AT_START = {
     'it follows "non"': "|".join(rf"(?i:(?<={_ALONE}{non}{_HYPHEN}))" for non in ("non", "nicht", "не")),
     "it is a part of a number": r"(?<=\d[.,])\d",
     "it is a part of a longer name": (
-        rf"(?<=[A-Z]&)[A-Z]{{1,2}}\b|(?<={_ALONE}O{_APOSTROPHE})|(?<={_ALONE}[A-Za-z]\.)[A-Za-z]\b"
+        rf"(?<=[A-Za-z]&)[A-Za-z]{{1,2}}\b|(?<={_ALONE}O{_APOSTROPHE})|(?<={_ALONE}[A-Za-z]\.)[A-Za-z]\b"
     ),
     "it is a part of a contraction": rf"(?<={_LETTER}{_APOSTROPHE})(?i:s|t|d|m|ll|re|ve)\b",
     "it is a part of a longer word": (
@@ -31,7 +31,7 @@ _AT_START = {
 _AT_END = {
     "it is a part of a number": r"(?<=\d)(?:\.\d|,\d+\b)",
     "it is a part of a longer name": (
-        rf"(?:(?<={_ALONE}[A-Z])|(?<={_ALONE}[A-Z]{{2}}))&(?:amp;)?[A-Z]|(?<={_ALONE}[A-Za-z])\.[A-Za-z]\b"
+        rf"(?:(?<={_ALONE}[A-Za-z])|(?<={_ALONE}[A-Z]{{2}}))&[A-Za-z]|(?<={_ALONE}[A-Za-z])\.[A-Za-z]\b"
     ),
     "it is a part of a contraction": rf"(?<=[Nn]){_APOSTROPHE}[Tt]\b",
     "it is a part of a longer word": rf"(?<={_KATAKANA}){_KATAKANA}|\u00ad\s+\w",
@@ -44,7 +44,7 @@ _ENGLISH_NON = re.compile(rf"(?i:(?<={_ALONE}non ))")
 _SIGNS = re.compile(r"\+\+|[#♯](?!\w)")  # C++, C#
 # What makes another name of a single letter: C-section, Objective-C, O'Neil. But "C-based" is about C.
 _AFTER_LETTER = re.compile(rf"{_HYPHEN}(?!\w+ed\b)\w|{_APOSTROPHE}(?!s\b)\w")
-_BEFORE_LETTER = re.compile(rf"(?<=\w{_HYPHEN})")
+_BEFORE_LETTER = re.compile(rf"(?<=\w{_HYPHEN})|(?<=°)")
 
 _LINK_CHARACTERS = re.compile(r"[!#-;=?-~]*")
 _LONGEST_LINK = 1_000

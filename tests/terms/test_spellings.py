@@ -1,0 +1,302 @@
+import unicodedata
+
+import pytest
+
+from lexspan import Matcher
+
+
+def found(terms, text, **options):
+    return [entity.text for entity in Matcher([(term, "X") for term in terms], **options)(text)]
+
+
+SAME = [
+    ("aspirin", "ASPIRIN"),
+    ("straße", "STRASSE"),
+    ("İzmir", "izmir"),
+    ("ılık", "ILIK"),
+    ("οδός", "ΟΔΌΣ"),
+    ("fibre", "ﬁbre"),
+    ("ﬂuoxetine", "Fluoxetine"),
+    ("iPhone", "ｉＰｈｏｎｅ"),
+    ("µ-opioid", "μ opioid"),
+    ("H2O", "H₂O"),
+    ("pâté", unicodedata.normalize("NFD", "PÂTÉ")),
+    (unicodedata.normalize("NFD", "año"), "año"),
+    ("neumonía", "neumonia"),
+    ("neumonia", "neumonía"),
+    ("hydrogen", "hy\u00addro\u200dgen"),
+    ("hydrogen", "hydro\u200bgen"),
+    ("Crohn's disease", "Crohn’s disease"),
+    ("beta blocker", "beta–blockers"),
+    ("beta-blocker", "betablocker"),
+    ("betablocker", "beta-blocker"),
+    ("non-small-cell cancer", "nonsmall cell cancer"),
+    ("IL-2", "IL2"),
+    ("B12", "b12"),
+    ("( R)-alpha - methylhistamine", "(R)-alpha-methylhistamine"),
+    ("drive belt", "drive\r\n belt"),
+    ("drive belt", "drive\u3000\tbelt"),
+    ("virus", "viruses"),
+    ("allergy", "allergies"),
+    ("psychosis", "psychoses"),
+    ("varón", "varones"),
+    ("seizures", "seizure"),
+    ("SSRI", "SSRIs"),
+    ("SSRIs", "SSRI"),
+    ("iPad", "ipad"),
+    ("mTOR", "MTOR"),
+    ("Łódź", "Lodz"),
+    ("œdème", "oedeme"),
+    ("Crohn's", "Crohn´s"),
+    ("aspirin", "aspi-\nrin"),
+    ("beta-blocker", "beta - blocker"),
+    ("C++", "C++"),
+    ("Rh-", "Rh-"),
+    ("eye", "eyes"),
+    ("बुखार", "बुखार"),
+    ("아스피린", unicodedata.normalize("NFD", "아스피린")),
+    ("ガス", "ｶﾞｽ"),
+    ("Crohn disease", "Crohn's disease"),
+    ("Parkinson's disease", "Parkinson disease"),
+    ("Graves disease", "Graves' disease"),
+    ("Downs syndrome", "Down's syndrome"),
+    ("McDonald's", "McDonalds"),
+    ("Wilms' tumour", "Wilms tumors"),
+    ("TNF-alpha", "TNFα"),
+    ("TNFα", "TNF alpha"),
+    ("β-blocker", "beta blockers"),
+    ("NF-kappaB", "NF-κB"),
+    ("lambda chain", "λ chain"),
+    ("mu opioid", "μ-opioid"),
+    ("Δ9-THC", "delta-9-THC"),
+    ("factor VIII", "factor 8"),
+    ("type 1 diabetes", "type I diabetes"),
+    ("Henry 4", "Henry IV"),
+    ("stage III", "stage 3"),
+    ("type2 diabetes", "type II diabetes"),
+    ("oesophagus", "esophagus"),
+    ("diarrhea", "diarrhoea"),
+    ("aluminum", "aluminium"),
+    ("carbon fiber", "carbon fibres"),
+    ("hyperkalaemia", "hyperkalemia"),
+    ("leukocyte", "leucocytes"),
+    ("data modeling", "data modelling"),
+    ("catheterization", "catheterisation"),
+    ("behavioural therapy", "behavioral therapy"),
+    ("SQL", "sql"),
+    ("HTML", "Html"),
+    ("API", "apis"),
+    ("C#", "c#"),
+    ("R&D", "r&d"),
+    ("MRI", "mri"),
+    ("CT", "CTs"),
+    ("Node.js", "nodejs"),
+    ("NodeJS", "Node.js"),
+    ("Vue JS", "Vue.js"),
+    ("PowerBI", "Power BI"),
+    ("Power BI", "powerbi"),
+    ("MySQL", "my sql"),
+    ("ASP.NET", "ASPNET"),
+    (".NET", ".net"),
+    ("USA", "U.S.A."),
+    ("U.K.", "UK"),
+    ("E. coli", "E.coli"),
+    ("E coli", "E. coli"),
+    ("St John's wort", "St. John's wort"),
+    ("IL2", "IL 2"),
+    ("O'Brien", "OBrien"),
+    ("Gore-Tex®", "Gore-Tex"),
+    ("Lycra™ fibre", "Lycra fibre"),
+    ("Lycra fibre", "Lycra® fibre"),
+    ("Teflon™", "Teflon®"),
+    ("salt & pepper", "salt and pepper"),
+    ("mergers and acquisitions", "mergers & acquisitions"),
+    ("R&D", "R and D"),
+    ("Sjögren syndrome", "Sjoegren syndrome"),
+    ("Mueller", "Müller"),
+    ("Århus", "Aarhus"),
+    ("إيبوبروفين", "ايبوبروفين"),
+    ("حساسية", "حساسيه"),
+    ("حمى", "حمي"),
+    ("صداع", "صـداع"),
+    ("attorney general", "attorneys general"),
+    ("mouse", "mice"),
+    ("bacterium", "bacteria"),
+    ("vertebra", "vertebrae"),
+    ("knife", "knives"),
+    ("Iraqi", "Iraqis"),
+    ("eye drops", "eye drop"),
+    ("ibuprofen", "ibu\u00ad\r\nprofen"),
+    ("vitamin C", "vitamin\nC"),
+    ("New York", "New\nYork"),
+]
+DIFFERENT = [
+    ("año", "ano"),
+    ("campaña", "campana"),
+    ("té", "te"),
+    ("pâté", "pâte"),
+    ("мой", "мои"),
+    ("WAS", "was"),
+    ("NO", "No"),
+    ("In", "in"),
+    ("AIDS", "aids"),
+    ("AT-10", "at 10"),
+    ("atrophy", "a trophy"),
+    ("rat", "rates"),
+    ("news", "new"),
+    ("type I", "type is"),
+    ("1-2 diol", "12 diol"),
+    ("Rh-", "Rh"),
+    ("drive belt", "drive\n\nbelt"),
+    ("carpet", "car\n- pet"),
+    ("red-pepper", "red\n- pepper"),
+    ("heart attack", "heart — attack"),
+    ("notable", "not - able"),
+    ("iron", "ironic"),
+    ("cafe", "cafe\u0301s\u0301x"),
+    ("कम", "कमी"),
+    ("カス", "ガス"),
+    ("mug", "µg"),
+    ("p1", "pI"),
+    ("2", "II"),
+    ("5-HT", "V-HT"),
+    ("formula 1", "formula i"),
+    ("Wendy's", "Wendy"),
+    ("I'll", "ill"),
+    ("in patient", "inpatient"),
+    ("InDesign", "in design"),
+    ("chest pain", "chest. Pain"),
+    ("chest pain", "chest.pain"),
+    ("Peter", "Petr"),
+    ("Montgomery", "Montgomerie"),
+    ("heroin", "heroine"),
+    ("four", "for"),
+    ("see", "saw"),
+    ("bear", "bearing"),
+    ("leak", "leaking"),
+    ("CAS", "cases"),
+    ("HTTP", "HTTPS"),
+    ("SARS", "SAR"),
+    ("Mg", "mg"),
+    ("IAN", "Ian"),
+    ("US", "us"),
+    ("Will", "will"),
+    ("2.5 mg", "25 mg"),
+    ("25", "2.5"),
+    (".NET", "net"),
+]
+
+
+@pytest.mark.parametrize(("term", "phrase"), SAME)
+def test_a_spelling_of_a_term_matches(term, phrase):
+    assert found([term], f"We saw {phrase} , once.") == [phrase]
+
+
+@pytest.mark.parametrize(("term", "phrase"), DIFFERENT)
+def test_another_word_does_not_match(term, phrase):
+    assert found([term], f"We saw {phrase} , once.") == []
+
+
+@pytest.mark.parametrize(
+    ("language", "term", "phrase"),
+    [
+        ("ru", "ибупрофен", "ибупрофеном"),
+        ("ru", "головная боль", "головной боли"),
+        ("ru", "таблетка", "таблеток"),
+        ("uk", "висока температура", "високої температури"),
+        ("pl", "aspiryna", "aspirynę"),
+        ("cs", "bolest hlavy", "bolesti hlavy"),
+        ("de", "Entzündung", "Entzündungen"),
+        ("de", "Arzt", "Ärzte"),
+        ("de", "hoher Blutdruck", "hohem Blutdruck"),
+        ("de", "Rückenschmerz", "Rueckenschmerzen"),
+        ("de", "Forschung und Entwicklung", "Forschung & Entwicklung"),
+        ("fi", "parasetamoli", "parasetamolia"),
+        ("fi", "päänsärky", "päänsärkyä"),
+        ("fi", "aspiriini", "aspiriinin"),
+        ("hu", "aszpirin", "aszpirint"),
+        ("tr", "aspirin", "aspirini"),
+        ("sv", "tablett", "tabletterna"),
+        ("nl", "bijwerking", "bijwerkingen"),
+        ("es", "dolor abdominal", "dolores abdominales"),
+        ("es", "infección", "infeccion"),
+        ("es", "lesión", "lesiones"),
+        ("fr", "animal sauvage", "animaux sauvages"),
+        ("it", "infezione urinaria", "infezioni urinarie"),
+        ("pt", "infecção", "infecções"),
+        ("ar", "أسبرين", "الأسبرين"),
+        ("el", "ασπιρίνη", "ασπιρίνης"),
+        ("zh", "tablet", "tablets"),
+        ("ru", "SSRI", "SSRIs"),
+    ],
+)
+def test_every_word_of_a_term_inflects(language, term, phrase):
+    assert found([term], f"1 {phrase} , 2", language=language) == [phrase]
+
+
+@pytest.mark.parametrize(
+    ("language", "term", "phrase"),
+    [
+        ("es", "hijo", "hija"),
+        ("es", "persona", "personal"),
+        ("es", "hongo", "Hong"),
+        ("es", "año", "anos"),
+        ("es", "DEL", "del"),
+        ("ru", "мазь", "мазать"),
+        ("de", "Arm", "Armee"),
+        ("en", "аспирин", "аспирина"),
+    ],
+)
+def test_a_word_with_the_same_stem_is_another_word(language, term, phrase):
+    assert found([term], f"1 {phrase} , 2", language=language) == []
+
+
+# Each text has the term once or more, and brackets mark where it is a match.
+PLACES = [
+    ("C", "C++, C#, Objective-C, 37 °C, D.C., a C-section, but [C], [C]/Go and [C]-based"),
+    ("R", "R&D, Toys&R, but [R] & Python"),
+    ("Notepad", "Notepad++ and [Notepad]"),
+    ("pain", "[pain]++ and [pain]+fever"),
+    ("Node", "Node.js and [Node].Then"),
+    ("GPT-3", "GPT-3.5, [GPT-3], then [GPT-3]. 5 more"),
+    ("5 mg", "2.5 mg, 0,5 mg and [5 mg]"),
+    ("small cell cancer", "non-small cell cancer, Non small cell cancer, a canon [small cell cancer]"),
+    ("can", "I can't, can’t, but [can] and the [can]'s lid"),
+    ("Neil", "O'Neil and [Neil]"),
+    ("patients", "the [patient]'s bed"),
+    ("aspirine", "l'[aspirine]"),
+    ("java", "http://x.org/a?l=java&b, java@example.org, me@java.org, java.com, (www.x.de/java) [Java]."),
+    ("Booking.com", "On [Booking.com], not www.booking.com/help"),
+    ("aspirin", "[aspirin]75mg, [Aspirin]2.5 mg, [aspirin]100mg/day, aspirin75, aspirin2go, [aspirin].then"),
+    ("folic acid", "[folic acid]5mg"),
+    ("iron", "iron\u00ad\nically, and\u00ad\niron, [iron]"),
+    ("chest pain", "left\tchest\tpain\tnone"),
+    ("chest pain", "chest\tpain"),
+    ("chest pain", "site: chest\r\npain: none"),
+    ("chest pain", "X-ray of chest\nPain clinic"),
+    ("chest pain", "1. chest\n2. pain\u2029chest\u2029pain"),
+    ("chest pain", "He came in with [chest\n\tpain] on Monday."),
+    ("ガス", "ガスケットとメガスターと[ガス]の臭い"),
+    ("위암", "바위 암벽, 바위암, [위암]이"),
+    ("ALL", "BRING ALL YOUR PILLS.\nShe has [ALL].\nAML, [ALL], CML"),
+    ("PET", "DO NOT BRING A PET TO THE WARD"),
+    ("COPD", "KNOWN TO HAVE [COPD] SINCE MAY"),
+    ("HOSE", "REPLACE THE [HOSE] ON THE LEFT"),
+    ("NSAID", "AVOID [NSAIDS] FROM NOW ON"),
+    ("PPI", "STOP ALL [PPIS] TODAY"),
+]
+
+
+@pytest.mark.parametrize(("term", "marked"), PLACES)
+def test_a_phrase_that_is_part_of_something_else_does_not_match(term, marked):
+    text = shown = marked.replace("[", "").replace("]", "")
+    for entity in reversed(Matcher([(term, "X")])(text)):
+        shown = f"{shown[: entity.start]}[{entity.text}]{shown[entity.end :]}"
+    assert shown == marked
+
+
+def test_a_proper_name_keeps_its_capital_where_it_is_also_a_word():
+    matcher = Matcher([("Bill", "Person"), ("Nguyen", "Person"), ("Headache", "Symptom")])
+    text = "Bill paid the bill for nguyen's headache."
+    assert [entity.text for entity in matcher(text)] == ["Bill", "nguyen", "headache"]
+    assert [entity.text for entity in matcher("ask bill about it")] == ["bill"]
