@@ -12,6 +12,9 @@ from hypothesis import strategies as st
 import lexspan
 from lexspan import LexspanError
 from lexspan.cli import main
+from lexspan.tagging.decoding import Decoder
+from lexspan.terms.matching.finder import Hit
+from lexspan.terms.term import Term
 
 
 @pytest.fixture(scope="module")
@@ -105,6 +108,16 @@ def test_a_name_can_be_excluded_without_retraining(model, tmp_path, capsys):
     assert [entity["text"] for entity in json.loads(capsys.readouterr().out)["entities"]] == ["fever"]
 
 
+def test_a_blocking_exclusion_stops_the_network_and_short_forms_too(model):
+    text = "She has dry mouth (DM). Took aspirin daily in the DM clinic."
+    options = {"terms": [("dry mouth", "Symptom")], "threshold": 0.02}
+    before = lexspan.load(model, **options)(text)
+    exclude = [Term(name, "", blocks=True) for name in ("took aspirin daily", "DM clinic")]
+    after = lexspan.load(model, exclude=exclude, **options)(text)
+    assert ("aspirin" in names(before), names(before).count("DM")) == (True, 2)
+    assert ("aspirin" in names(after), names(after).count("DM")) == (False, 1)
+
+
 def test_a_short_form_follows_its_long_form(model):
     tagger = lexspan.load(model, terms=[("dry mouth", "Symptom"), ("MD", "Symptom")])
     entities = tagger(
@@ -168,3 +181,14 @@ def test_a_newer_folder_asks_for_an_upgrade(model, tmp_path):
     manifest.write_text(json.dumps({"format": 99}), encoding="utf-8")
     with pytest.raises(LexspanError, match=r"format 99, which is newer.*Upgrade"):
         lexspan.load(manifest.parent)
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [({}, "standing knee pain"), ({"confirmed": ["knee pain"]}, "knee pain")],
+)
+def test_a_confirmed_term_beats_a_longer_span_that_the_network_prefers(options, expected):
+    hits, proposals = [Hit(9, 18, (Term("knee pain", "X"),))], [(0, 18, [0.8]), (9, 18, [0.1])]
+    assert names(Decoder(["X"], **options).decode("standing knee pain", hits, proposals).entities) == [
+        expected
+    ]

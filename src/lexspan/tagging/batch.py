@@ -1,5 +1,6 @@
 """Documents on their way through a tagger: what finding mentions leaves for the enrichers."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,6 +25,12 @@ class Draft:
     proposals: Sequence[Proposal] = ()
     reserves: Sequence[Entity] = ()
     """Unlikely mentions, best first, with which a low threshold fills the gaps between the others."""
+
+
+def is_blocked(blocking: Sequence[Hit], start: int, end: int) -> bool:
+    """Whether a span lies within one of a text's blocking exclusions. None of these holds another."""
+    before = bisect_right(blocking, start, key=lambda hit: hit.start)
+    return before > 0 and end <= blocking[before - 1].end
 
 
 class Batch:

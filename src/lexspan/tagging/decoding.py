@@ -7,7 +7,7 @@ from operator import itemgetter
 
 from lexspan.documents import Entity
 from lexspan.model.spans import FLOOR as FLOOR
-from lexspan.tagging.batch import Batch, Draft, Proposal
+from lexspan.tagging.batch import Batch, Draft, Proposal, is_blocked
 from lexspan.terms.matching.finder import Hit
 from lexspan.terms.term import Term
 
@@ -74,10 +74,13 @@ class Decoder:
         least = self.least
         unlisted = {(start, end): chances for start, end, chances in proposals}
         trusted = _Interiors(len(text))
+        blocking: list[Hit] = []
         for hit in hits:
             start, end, terms = hit
             chances = unlisted.pop((start, end), [])
             if hit.excluded:
+                if hit.blocks:
+                    blocking.append(hit)
                 continue
             term = terms[0] if len(terms) == 1 else self._likeliest(terms, chances)
             outermost = end > trusted.reach
@@ -94,7 +97,9 @@ class Decoder:
                 yield claim, Entity(start, end, term.label, text[start:end], score, "list", *term[2:4])
         for (start, end), chances in unlisted.items():
             score = max(chances)
-            if score >= least and score > 0 and (self.nested or not trusted.holds(start, end)):
+            if score < least or not score or (blocking and is_blocked(blocking, start, end)):
+                continue
+            if self.nested or not trusted.holds(start, end):
                 yield score, Entity(start, end, self._best_label(chances), text[start:end], score, "model")
 
     # The list's prior is these two methods. A term that has it is tagged whatever the network sees, beats

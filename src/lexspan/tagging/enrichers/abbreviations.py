@@ -5,7 +5,7 @@ from collections.abc import Callable, Container
 from typing import NamedTuple
 
 from lexspan.documents import Entity
-from lexspan.tagging.batch import Batch, Draft
+from lexspan.tagging.batch import Batch, Draft, is_blocked
 from lexspan.tagging.short_forms import BRACKETED, definition_at, definitions, spellings, uses
 
 
@@ -87,10 +87,14 @@ def _drop_unlabelled(draft: Draft, labelled: Container[str], stands_alone: Calla
 
 def _short_mentions(draft: Draft, long_forms: dict[str, _LongForm]) -> list[Entity]:
     """A mention for each use of a short form that the user has not excluded, in order."""
-    excluded = {(hit.start, hit.end) for hit in draft.hits if hit.excluded}
+    exclusions = [hit for hit in draft.hits if hit.excluded]
+    excluded, blocking = (
+        {(hit.start, hit.end) for hit in exclusions},
+        [hit for hit in exclusions if hit.blocks],
+    )
     found = []
     for start, end, short in uses(draft.text, long_forms):
-        if (start, end) not in excluded:
+        if (start, end) not in excluded and not (blocking and is_blocked(blocking, start, end)):
             long, whole = long_forms[short]
             concept = (long.concept, long.name) if whole else (None, None)
             text = draft.text[start:end]
