@@ -24,7 +24,7 @@ _punctuation_keys = CharTable(_punctuation_key, np.uint8)
 
 def keys_of(words: Words) -> Hashes:
     """A number for each word, the same in any case and without accents. All numerals share one."""
-    keys, initials = word_keys(words), words.codes.take(words.starts)
+    keys, initials = word_keys(words).copy(), words.codes.take(words.starts)
     marks = np.flatnonzero(keys == JOINER_KEY)  # to the matcher they are all alike
     keys[marks] = _punctuation_keys(initials.take(marks))
     at = words.starts.take(marks)

@@ -4,9 +4,11 @@
 search is done in arrays, and only a cue that has a mention near it costs any Python.
 """
 
+from bisect import bisect_left, bisect_right
 from functools import lru_cache
-from itertools import chain, compress
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -29,7 +31,11 @@ class Context:
     """The enricher. It holds its file's text, so a copy in another process needs no file."""
 
     def __init__(self, source: str, place: str) -> None:
-        self.source, self.place = source, place
+        self.source, self._place = source, place
+        self._lexicon = _lexicon(source, place)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Context, (self.source, self._place)
 
     @classmethod
     def chosen(cls, choice: "ContextChoice", language: str) -> "Context | None":
@@ -45,15 +51,13 @@ class Context:
                 f"The context {str(choice)!r} is no file and no built-in language. "
                 f"Give a file of cues, {', '.join(built_in())} or {OFF}."
             )
-        context = cls(read_text(str(choice)), str(choice))
-        _lexicon(context.source, context.place)  # so that a faulty file is refused before any text is read
-        return context
+        return cls(read_text(str(choice)), str(choice))
 
     def __call__(self, batch: Batch) -> None:
         by_text = [draft.entities for draft in batch.drafts]
-        if not any(by_text):
+        if not (entities := list(chain.from_iterable(by_text))):
             return
-        lexicon, words = _lexicon(self.source, self.place), batch.segmentation
+        lexicon, words = self._lexicon, batch.segmentation
         numbers = lexicon.numbers(words.keys)
         near_cue = lexicon.marks_cue(numbers)
         if not near_cue.any():
@@ -70,10 +74,10 @@ class Context:
         roles[inner], roles[heads] = _NOTHING, _MENTION
         reached = _reached(lexicon, nodes, roles, opens, heads)
         reached["uncertain"] -= reached["negated"]  # "no suspicion of pneumonia"
-        entities = list(chain.from_iterable(by_text))
+        head_list = heads.tolist()
         for flag, flagged in reached.items():
-            if flagged:
-                for entity in compress(entities, map(flagged.__contains__, heads.tolist())):
+            for head in flagged:
+                for entity in entities[bisect_left(head_list, head) : bisect_right(head_list, head)]:
                     setattr(entity, flag, True)
 
 
@@ -103,14 +107,19 @@ def _reached(
     is_edge[:-1] |= roles == _STOP
     edges = np.flatnonzero(is_edge)  # of clauses; the first word and the end are among them
     clause = edges.searchsorted(cues, "right")
-    first, end = edges.take(clause - 1), edges.take(clause)
-    near = heads.searchsorted(first) < heads.searchsorted(end)
+    first = np.maximum(edges.take(clause - 1), cues - scopes.FURTHEST_BEHIND)
+    end = np.minimum(edges.take(clause), cues + scopes.FURTHEST_AHEAD)
+    cue_nodes = nodes.take(cues)
+    places = np.array([first, cues, end, cue_nodes])
+    to_first, to_cue, to_end = heads.searchsorted(places[:3])  # how many mentions lie before each
+    near = lexicon.looks_ahead.take(cue_nodes) & (to_end > to_cue)
+    near |= lexicon.looks_behind.take(cue_nodes) & (to_cue > to_first)
     found: dict[str, set[int]] = {flag: set() for flag in FLAGS}
     text = roles.tobytes().decode("ascii")
-    for at, node, first_word, end_word in np.array([cues, nodes.take(cues), first, end]).T[near].tolist():
-        before = text[max(first_word, at - scopes.FURTHEST) : at]
-        after = text[at + 1 : min(end_word, at + scopes.FURTHEST)]
+    for first_word, at, end_word, node in places.T[near].tolist():
+        before, after = text[first_word:at], text[at + 1 : end_word]
         for flag, kind in lexicon.entries[node].cues:
-            for distance in scopes.reach(kind, before, after):
+            reach = scopes.behind if kind in scopes.BACKWARD else scopes.ahead
+            for distance in reach(kind, before, after):
                 found[flag].add(at + distance)
     return found

@@ -108,7 +108,7 @@ def _own_entries(tables: dict[str, Any], place: str) -> dict[Phrase, Entry]:
             if table == "words":
                 entries[phrase] = Entry(_WORD_ROLES[key], cues)
                 continue
-            if role == scopes.WORD and Kind(key) not in scopes.BACKWARD:
+            if role == scopes.WORD and key not in scopes.BACKWARD:
                 role = _CUE_ROLES[table]
             entries[phrase] = Entry(role, (*cues, Cue(table, Kind(key))))
     return entries

@@ -42,7 +42,10 @@ class Lexicon:
         self._goes_on = self._rows > 0
         self._is_listed = np.isin(np.arange(len(self.entries)), listed)
         self.roles = np.array([ord(entry.role) for entry in self.entries], np.uint8)
-        self.is_cue = np.array([bool(entry.cues) for entry in self.entries])
+        kinds = [{cue.kind for cue in entry.cues} for entry in self.entries]
+        self.looks_ahead = np.array([not own.issubset(scopes.BACKWARD) for own in kinds])
+        self.looks_behind = np.array([not own.isdisjoint(scopes.BACKWARD) for own in kinds])
+        self.is_cue = self.looks_ahead | self.looks_behind
         # Each cue is marked by the one of its words that the fewest other phrases have.
         others = Counter(key for phrase, entry in entries.items() if not entry.cues for key in phrase)
         marks = {min(phrase, key=others.__getitem__) for phrase, entry in entries.items() if entry.cues}
