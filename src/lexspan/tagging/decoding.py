@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 
 from lexspan.documents import Entity
-from lexspan.model.spans import FLOOR as FLOOR
 from lexspan.tagging.batch import Batch, Draft, Proposal, is_blocked
 from lexspan.terms.matching.finder import Hit
 from lexspan.terms.term import Term
@@ -37,7 +36,7 @@ class Decoder:
     """Listed terms that the user accepted in a review. Only a span that the network is sure of beats one."""
 
     def __post_init__(self) -> None:
-        self._doubted, self._confirmed = frozenset(self.doubted), frozenset(self.confirmed)
+        self._doubted, self._confirmed = _in_either_case(self.doubted), _in_either_case(self.confirmed)
 
     @property
     def least(self) -> float:
@@ -140,6 +139,12 @@ class Decoder:
                 edges[start].append((start, end))
                 edges[end].append((start, end))
         return sorted(chosen, key=lambda entity: (entity.start, -entity.end))
+
+
+def _in_either_case(names: list[str]) -> frozenset[str]:
+    """A list may hold both "lithium" and "Lithium", and a hit may be either. An acronym keeps its case."""
+    words = [name for name in names if name[1:].islower()]
+    return frozenset([*names, *map(str.lower, words), *map(str.capitalize, words)])
 
 
 class _Interiors:
