@@ -259,6 +259,7 @@ def test_each_unreadable_file_is_named_with_its_cause_and_the_run_goes_on(tmp_pa
         "locked.docx": (old_word + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
         "huge.docx": (packed.getvalue(), "past the limit"),
         "old.doc": (old_word, "Save it as .docx"),
+        "deep.html": (b"<div>" * 30_000, "past the limit"),
         "app.html": (b"<script>render()</script>", "has no text"),
         "locked.eml": (ENCRYPTED_MAIL, "encrypted"),
         "nonsense.eml": (b"just some words", "no e-mail"),

@@ -130,7 +130,7 @@ def _token(cells: Cells, columns: Columns, place: str, source: Source) -> Token:
         found = ["O" if tag in NO_TAG else tag for tag in found]
     if len(cells) < 2 or not all(tag[:1].isalpha() for tag in found):
         if source.annotations:
-            column = "the last column" if columns.tags == Columns().tags else "a column of tags"
+            column = "the last column" if columns.tags == Columns().tags else "the tag's column"
             source.report(f"{place}: {column} is not a tag, such as O or B-Drug. Correct it.")
         found = ["O"] * len(found)
     return Token(_cell(cells, columns.token) or " ", found, notes)

@@ -104,8 +104,8 @@ def _prodigy_texts(records: Iterable[Placed], source: Source) -> Iterator[Placed
         yield place, prodigy.merged(together, place, source) if len(together) > 1 else record
     if partial and source.annotations:
         source.say(
-            f"{source}: {partial:,} of its texts have only yes-or-no answers, so their annotations are "
-            "partial. Training and scoring take each name that nobody was asked about for no name."
+            f"{source}: the annotations of {partial:,} of its texts are partial, being only yes-or-no "
+            "answers. Training and scoring treat a name that nobody was asked about as ordinary text."
         )
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import Any
 
 from lexspan.documents import Document
@@ -25,6 +26,9 @@ GAPS = dict.fromkeys(BLOCKS.split(), Gap.PARAGRAPH) | {
 }
 """What stands before and after each element. Any other is part of its line."""
 SPACES = re.compile(r"[ \t\r\n\f]+")
+CONTAINER = re.compile(r"(?i)<(/?)(?:div|span|font|section|blockquote|ul|ol)[\s>]")
+DEEPEST = 20_000
+"""Of elements within one another. The parser's time grows with the square of their depth."""
 CHARSET = re.compile(rb"""(?i)<(?:meta[^<>]*charset|\?xml[^<>]*encoding)\s*=\s*["']?([\w:.-]+)""")
 
 
@@ -47,6 +51,9 @@ def charset(data: bytes) -> str | None:
 def shown(markup: str, place: str) -> str:
     """The page's text, below its title unless the page repeats that."""
     files.check_markup(len(markup), place)
+    depths = accumulate(-1 if tag[1] else 1 for tag in CONTAINER.finditer(markup))
+    if max(depths, default=0) > DEEPEST:
+        raise LexspanError(f"{place}: its elements nest over {DEEPEST:,} deep, past the limit. Close them.")
     page = require("selectolax.lexbor", "documents").LexborHTMLParser(markup)
     body = _text(page.body) if page.body else ""
     title = SPACES.sub(" ", found.text()).strip() if (found := page.css_first("head > title")) else ""
@@ -55,7 +62,7 @@ def shown(markup: str, place: str) -> str:
 
 def _text(body: Any) -> str:
     layout = Layout()
-    # Elements nest without limit, so the walk keeps its own stack: of nodes, and of the gaps that close them.
+    # Elements nest deeply, so the walk keeps its own stack: of nodes, and of the gaps that close them.
     waiting: list[tuple[Any, bool]] = [(body, False)]
     while waiting:
         node, keeps_lines = waiting.pop()
@@ -69,7 +76,7 @@ def _text(body: Any) -> str:
                 layout.add(SPACES.sub(" ", line))
         elif node.tag == "br":
             layout.part(Gap.LINE)
-        elif node.is_element_node and not _is_hidden(node):
+        elif node is body or (node.is_element_node and not _is_hidden(node)):
             gap = GAPS.get(node.tag, Gap.NONE)
             layout.part(gap)
             inside = [*node.iter(include_text=True), gap]

@@ -79,7 +79,9 @@ def _parts(part: Any) -> Iterator[Any]:
         # The last is the richest. A plain form has its tables run together, or only says to see the other.
         forms = [form for form in inner if _is_body(form) or form.is_multipart()]
         inner = forms[-1:] + [form for form in inner if form not in forms]
-    elif part.get_content_subtype() in ("related", "signed"):  # the rest are pictures, styles or a signature
+    elif part.get_content_subtype() == "related":  # the rest are the first one's pictures and styles
+        inner = inner[:1] + [each for each in inner[1:] if each.get_filename()]
+    elif part.get_content_subtype() == "signed":
         inner = inner[:1]
     for each in inner:
         yield from _parts(each)

@@ -23,6 +23,7 @@ WORD = re.compile(rf"[^\s{LINE_END_HYPHEN}]+{LINE_END_HYPHEN}?")
 LIGATURE = re.compile("[\ufb00-\ufb06]")
 NO_LETTER = re.compile("[\0-\x1f\ue000-\uf8ff\ufffd]")
 STREAM = re.compile(rb"(?<!end)stream\r?\n")
+NEVER_UNPACKED = re.compile(rb"/(Image|EmbeddedFile)\b")
 THICKEST_RULE = 3
 """In points. A thicker shape is a background, unless only its outline is drawn."""
 SCAN_AREA, SCAN_WORDS = 0.5, 10
@@ -75,10 +76,10 @@ def document_of(data: bytes, place: str, source: Source) -> Document:
 
 
 def _check_streams(data: bytes, place: str) -> None:
-    """PDFium unpacks a page's content whole, with no limit of its own. It leaves pictures packed."""
+    """PDFium unpacks a page's content whole, with no limit of its own."""
     starts = [found.end() for found in STREAM.finditer(data)]
     for before, start, end in zip([0, *starts], starts, [*starts[1:], len(data)], strict=False):
-        if b"/Image" not in data[before:start].rpartition(b"obj")[2]:
+        if not NEVER_UNPACKED.search(data[before:start].rpartition(b"obj")[2]):
             with suppress(zlib.error):
                 unpacked = zlib.decompressobj().decompress(data[start:end], files.MOST_MARKUP + 1)
                 files.check_markup(len(unpacked), place)
