@@ -8,7 +8,7 @@ from email.message import EmailMessage
 
 import pytest
 
-from lexspan import Matcher, formats
+from lexspan import formats
 from lexspan.cli import main
 
 docx = pytest.importorskip("docx")
@@ -49,11 +49,11 @@ def read(tmp_path):
     return read
 
 
-def test_a_mention_in_a_pdf_has_its_page(read, capsys):
+def test_a_mention_in_a_pdf_has_its_page(tmp_path, capsys):
     first, last = "The ward gave aspirin first, and after a day ibu-", "profen. Then codeine."
-    (document,) = read("a.pdf", pdf(lines(first), lines(last), "", lines("More codeine.")))
-    document.entities = Matcher({"Drug": ["aspirin", "ibuprofen", "codeine"]})(document.text)
-    formats.write([document])
+    (tmp_path / "a.pdf").write_bytes(pdf(lines(first), lines(last), "", lines("More codeine.")))
+    (tmp_path / "drugs.txt").write_text("aspirin\nibuprofen\ncodeine\n", encoding="utf-8")
+    assert main(["match", "--terms", f"Drug={tmp_path / 'drugs.txt'}", str(tmp_path / "a.pdf")]) == 0
     record = json.loads(capsys.readouterr().out)
     found = [(record["text"][e["start"] : e["end"]], e["page"]) for e in record["entities"]]
     assert found == [("aspirin", 1), ("ibuprofen", 1), ("codeine", 2), ("codeine", 4)]
