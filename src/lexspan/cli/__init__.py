@@ -18,6 +18,7 @@ COMMANDS = {
     "train": "learn a tagger from term lists and raw text, from annotations, or from both",
     "tag": "tag documents with a trained model",
     "match": "tag documents with a term list alone",
+    "explain": "say why a phrase in a text is or is not tagged",
     "count": "count the documents and mentions of each concept, as a table or a chart",
     "eval": "score predictions against gold annotations",
     "convert": "convert documents from one format to another",
