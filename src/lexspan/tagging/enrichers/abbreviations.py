@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Container
+from operator import attrgetter
 from typing import NamedTuple
 
 from lexspan.documents import Entity
@@ -67,7 +68,7 @@ def _long_forms(text: str, entities: list[Entity]) -> dict[str, _LongForm]:
     """By short form, the first long form that ends in a mention. Of nested mentions, the longest counts."""
     before_bracket = [entity for entity in entities if BRACKETED.match(text, entity.end)]
     found: dict[str, _LongForm] = {}
-    for entity in sorted(before_bracket, key=lambda entity: entity.end):
+    for entity in sorted(before_bracket, key=attrgetter("end")):
         if definition := definition_at(text, entity.end):
             found.setdefault(definition.short, _LongForm(entity, entity.start <= definition.start))
     return found

@@ -32,13 +32,13 @@ class Lexicon:
             listed.append(node)
         self._later_word = len(self.entries)
         self.entries.append(Entry(scopes.NOTHING))
-        # Only a node that has children gets a row of the table. Row 0 leads nowhere.
-        parents = sorted({parent for parent, _ in edges})
+        # `_children` is a table of nodes by words, kept flat. Nodes without children share its first row.
+        parents, width = sorted({parent for parent, _ in edges}), len(self._words.numbers) + 1
         self._rows = np.zeros(len(self.entries), np.int64)
-        self._rows[parents] = np.arange(1, len(parents) + 1)
-        self._children = np.zeros((len(parents) + 1, len(self._words.numbers) + 1), np.int64)
+        self._rows[parents] = np.arange(1, len(parents) + 1) * width
+        self._children = np.zeros((len(parents) + 1) * width, np.int32)
         for (parent, word), child in edges.items():
-            self._children[self._rows[parent], word] = child
+            self._children[self._rows[parent] + word] = child
         self._goes_on = self._rows > 0
         self._is_listed = np.isin(np.arange(len(self.entries)), listed)
         self.roles = np.array([ord(entry.role) for entry in self.entries], np.uint8)
@@ -64,21 +64,23 @@ class Lexicon:
 
         No phrase runs into a word that `opens` a line. That array has one more place, which is true.
         """
-        first = np.flatnonzero(self._goes_on.take(numbers))
+        first = self._goes_on.take(numbers).nonzero()[0]
+        found, widths = numbers.copy(), np.zeros(len(numbers), np.int32)
         nodes, width = numbers.take(first), 1
-        longest: dict[int, tuple[int, int]] = {}
         while len(first):
-            nodes = self._children[self._rows.take(nodes), numbers.take(first + width, mode="clip")]
-            alive = np.flatnonzero((nodes > 0) & ~opens.take(first + width))
-            first, nodes, width = first.take(alive), nodes.take(alive), width + 1
-            whole = self._is_listed.take(nodes)
-            for start, node in zip(first[whole].tolist(), nodes[whole].tolist(), strict=True):
-                longest[start] = start + width, node
-        found, reach = numbers.copy(), 0
-        for start in sorted(longest):
+            following = first + width
+            children = self._children.take(self._rows.take(nodes) + numbers.take(following, mode="clip"))
+            alive = children.nonzero()[0]
+            alive = alive[~opens.take(following.take(alive))]
+            first, nodes, width = first.take(alive), children.take(alive), width + 1
+            is_whole = self._is_listed.take(nodes)
+            found[first[is_whole]], widths[first[is_whole]] = nodes[is_whole], width
+        starts, later, reach = widths.nonzero()[0], list[int](), 0
+        for start, end in zip(starts.tolist(), (starts + widths.take(starts)).tolist(), strict=True):
             if start >= reach:
-                reach, found[start] = longest[start]
-                found[start + 1 : reach] = self._later_word
+                later += range(start + 1, end)
+                reach = end
+        found[later] = self._later_word
         return found
 
 
