@@ -124,6 +124,7 @@ def test_without_cues_nothing_is_flagged(options):
         ('[negated]\npre = ["no"]', "has no 'pre'. It takes before"),
         ('[negated]\nbefore = "no"', "must be a list"),
         ('[negated]\nbefore = ["kein{e"]', "braces"),
+        ('[negated]\nbefore = ["0"]', "only dashes, stops or numerals"),
         ('extends = "xx"', "Choose one of en, es"),
         (f'[negated]\nbefore = ["{"{a|b|c}" * 40}"]', "past the limit"),
     ],

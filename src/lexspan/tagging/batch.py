@@ -3,10 +3,9 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from lexspan.documents import Entity
-from lexspan.tagging.segmentation import Segmentation, Segmenter
+from lexspan.tagging.segmentation import Segmenter
 from lexspan.terms.matching.finder import Hit
 from lexspan.text.words import Block, blocks
 
@@ -40,20 +39,15 @@ class Batch:
         self.texts = texts
         self.drafts: list[Draft] = []
         """One for each text, once its mentions are found."""
-        self._segmenter = Segmenter(texts) if segmented else None
+        self.segmenter = Segmenter(texts) if segmented else None
+        """What keeps the blocks' words for the enrichers."""
 
     def blocks(self, margin: int) -> Iterator[Block]:
         """The texts' words, a block at a time."""
         for block in filter(len, blocks(self.texts, margin)):
             yield block
-            if self._segmenter:
-                self._segmenter.add(block)
-
-    @cached_property
-    def segmentation(self) -> Segmentation:
-        """The words of all the blocks, for the enrichers of a batch that is `segmented`."""
-        assert self._segmenter
-        return self._segmenter.result()
+            if self.segmenter:
+                self.segmenter.add(block)
 
 
 Enricher = Callable[[Batch], None]

@@ -1,6 +1,7 @@
 """A batch's words in one row, for the enrichers. They come from the blocks that were searched."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from lexspan.text.words import HYPHEN, SPACE, Block, CharTable, Ints, Words
 
 JOINER_KEY = 0  # a hyphen or an apostrophe
 DASH_KEY, FULL_STOP_KEY, NUMERAL_KEY = 1, 2, 3
+SHARED_KEYS = frozenset([JOINER_KEY, DASH_KEY, FULL_STOP_KEY, NUMERAL_KEY])
 
 
 def _punctuation_key(char: str) -> int:
@@ -75,22 +77,43 @@ class Segmentation(NamedTuple):
 
 
 class Segmenter:
-    """Gathers a `Segmentation` block by block, so that a long text's blocks need not be kept."""
+    """Gathers a `Segmentation` block by block, so that a long text's blocks need not be kept.
+
+    The last block waits until the result is asked for, which for most single sentences is never.
+    """
 
     def __init__(self, texts: list[str]) -> None:
         self._texts = texts
-        self._origins = np.array([0, *accumulate(map(len, texts))][:-1], np.int64)
+        self._waiting: Block | None = None
         self._parts: list[tuple[Ints, Hashes, np.ndarray]] = []
 
-    def add(self, block: Block) -> None:
+    def add(self, block: Block | None) -> None:
+        if self._waiting is not None:
+            self._parts.append(self._part(self._waiting))
+        self._waiting = block
+
+    def may_hold(self, keys: Set[int]) -> bool:
+        """A quick test for any of some words. It cannot find those with `SHARED_KEYS`."""
+        return bool(self._parts) or (
+            self._waiting is not None and not keys.isdisjoint(word_keys(self._waiting).data)
+        )
+
+    @cached_property
+    def result(self) -> Segmentation:
+        self.add(None)
+        starts, keys, starts_line = map(np.concatenate, zip(*self._parts, strict=True))
+        return Segmentation(self._texts, self._origins, starts, keys, starts_line.nonzero()[0])
+
+    @cached_property
+    def _origins(self) -> Ints:
+        return np.array([0, *accumulate(map(len, self._texts))][:-1], np.int64)
+
+    def _part(self, block: Block) -> tuple[Ints, Hashes, np.ndarray]:
+        """The offsets and keys of a block's own words, and whether each may start a line."""
         shifts = self._origins.take(block.documents) + block.shifts
         starts = block.starts + shifts.repeat(block.edges[1:] - block.edges[:-1])
         odd_spaces = np.flatnonzero((block.kinds == SPACE) & (block.codes != ord(" ")))
         starts_line = np.zeros(len(block) + 1, bool)
         starts_line[block.starts.searchsorted(odd_spaces)] = True
         starts_line[block.edges] = False
-        self._parts.append((starts[block.own], keys_of(block)[block.own], starts_line[block.own]))
-
-    def result(self) -> Segmentation:
-        starts, keys, starts_line = map(np.concatenate, zip(*self._parts, strict=True))
-        return Segmentation(self._texts, self._origins, starts, keys, np.flatnonzero(starts_line))
+        return starts[block.own], keys_of(block)[block.own], starts_line[block.own]

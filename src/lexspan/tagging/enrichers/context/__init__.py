@@ -54,14 +54,14 @@ class Context:
         return cls(read_text(str(choice)), str(choice))
 
     def __call__(self, batch: Batch) -> None:
-        by_text = [draft.entities for draft in batch.drafts]
-        if not (entities := list(chain.from_iterable(by_text))):
+        assert batch.segmenter, "the batch must be segmented"
+        lexicon, by_text = self._lexicon, [draft.entities for draft in batch.drafts]
+        entities = list(chain.from_iterable(by_text))
+        if not entities or not batch.segmenter.may_hold(lexicon.marks):
             return
-        lexicon, words = self._lexicon, batch.segmentation
+        words = batch.segmenter.result
         numbers = lexicon.numbers(words.keys)
         near_cue = lexicon.marks_cue(numbers)
-        if not near_cue.any():
-            return
         heads, inner = _mention_words(*words.spans(by_text))
         numbers[heads] = numbers[inner] = 0  # a word of a mention is no cue
         is_head = np.zeros(len(numbers), bool)

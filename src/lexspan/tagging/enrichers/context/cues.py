@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from lexspan.errors import LexspanError
 from lexspan.tagging.enrichers.context import scopes
 from lexspan.tagging.enrichers.context.scopes import Kind
-from lexspan.tagging.segmentation import JOINER_KEY, keys_of
+from lexspan.tagging.segmentation import JOINER_KEY, SHARED_KEYS, keys_of
 from lexspan.text.words import Words
 
 MOST_PHRASES = 20_000
@@ -57,6 +57,8 @@ class Entry(NamedTuple):
 
     role: str
     cues: tuple[Cue, ...] = ()
+    longest_word: int = 0
+    """Of a cue: the key by which a text is tested for it."""
 
 
 Phrase = tuple[int, ...]
@@ -88,7 +90,7 @@ def _base(language: object, place: str) -> dict[Phrase, Entry]:
     if language is None:
         marks = [(mark, role) for role, marks in _PUNCTUATION.items() for mark in marks]
         phrases = _phrases([mark for mark, _ in marks])
-        entries = {phrase: Entry(role) for phrase, (_, role) in zip(phrases, marks, strict=True)}
+        entries = {phrase: Entry(role) for (phrase, _), (_, role) in zip(phrases, marks, strict=True)}
         return entries | {(JOINER_KEY,): Entry(scopes.NOTHING)}
     if not isinstance(language, str) or language not in built_in():
         raise LexspanError(f"{place}: it extends {language!r}. Choose one of {', '.join(built_in())}.")
@@ -103,14 +105,22 @@ def _own_entries(tables: dict[str, Any], place: str) -> dict[Phrase, Entry]:
         texts = list(islice((text for pattern in patterns for text in _expanded(pattern)), room + 1))
         if (room := room - len(texts)) < 0:
             raise LexspanError(f"{place}: more than {MOST_PHRASES:,} phrases is past the limit.")
-        for phrase in filter(None, _phrases(texts)):
-            role, cues = entries.get(phrase, Entry(scopes.WORD))
+        for phrase, lengths in _phrases(texts):
+            known = entries.get(phrase, Entry(scopes.WORD))
             if table == "words":
-                entries[phrase] = Entry(_WORD_ROLES[key], cues)
+                entries[phrase] = known._replace(role=_WORD_ROLES[key])
                 continue
-            if role == scopes.WORD and key not in scopes.BACKWARD:
-                role = _CUE_ROLES[table]
-            entries[phrase] = Entry(role, (*cues, Cue(table, Kind(key))))
+            words = [
+                (size, word) for size, word in zip(lengths, phrase, strict=True) if word not in SHARED_KEYS
+            ]
+            if not words:
+                raise LexspanError(
+                    f"{place}: a cue in [{table}] has only dashes, stops or numerals. Add a word."
+                )
+            role = (
+                _CUE_ROLES[table] if known.role == scopes.WORD and key not in scopes.BACKWARD else known.role
+            )
+            entries[phrase] = Entry(role, (*known.cues, Cue(table, Kind(key))), max(words)[1])
     return entries
 
 
@@ -148,8 +158,9 @@ def _with_joiners(text: str) -> str:
     return re.sub("^-|-$", "'", text) if "-" in text else text
 
 
-def _phrases(texts: list[str]) -> list[Phrase]:
+def _phrases(texts: list[str]) -> list[tuple[Phrase, list[int]]]:
+    """Each text that is not blank, with the lengths of its words."""
     words = Words(" ".join(map(_with_joiners, texts)))
-    keys = keys_of(words).tolist()
+    keys, lengths = keys_of(words).tolist(), (words.ends - words.starts).tolist()
     edges = words.starts.searchsorted([0, *accumulate(len(text) + 1 for text in texts)]).tolist()
-    return [tuple(keys[first:end]) for first, end in pairwise(edges)]
+    return [(tuple(keys[first:end]), lengths[first:end]) for first, end in pairwise(edges) if first < end]

@@ -1,7 +1,5 @@
 """The search for a language's phrases among a batch's words, in arrays."""
 
-from collections import Counter
-
 import numpy as np
 
 from lexspan.tagging.enrichers.context import scopes
@@ -46,10 +44,8 @@ class Lexicon:
         self.looks_ahead = np.array([not own.issubset(scopes.BACKWARD) for own in kinds])
         self.looks_behind = np.array([not own.isdisjoint(scopes.BACKWARD) for own in kinds])
         self.is_cue = self.looks_ahead | self.looks_behind
-        # Each cue is marked by the one of its words that the fewest other phrases have.
-        others = Counter(key for phrase, entry in entries.items() if not entry.cues for key in phrase)
-        marks = {min(phrase, key=others.__getitem__) for phrase, entry in entries.items() if entry.cues}
-        self._marks_cue = np.array([False, *(key in marks for key in self._words.numbers)])
+        self.marks = _marks(entries)
+        self._marks_cue = np.array([False, *(key in self.marks for key in self._words.numbers)])
 
     def numbers(self, keys: Hashes) -> Ints:
         """Each word's number, or 0 if no phrase has it."""
@@ -82,6 +78,15 @@ class Lexicon:
                 reach = end
         found[later] = self._later_word
         return found
+
+
+def _marks(entries: dict[Phrase, Entry]) -> set[int]:
+    """Few and rare words, such that each cue has one: its longest, unless a shorter cue's will do."""
+    marks: set[int] = set()
+    for phrase in sorted(entries, key=len):
+        if entries[phrase].cues and marks.isdisjoint(phrase):
+            marks.add(entries[phrase].longest_word)
+    return marks
 
 
 class _WordNumbers:
