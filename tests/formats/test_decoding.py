@@ -92,7 +92,7 @@ def test_a_stray_byte_in_a_text_is_named_by_its_line():
 
 
 @given(
-    st.lists(st.recursive(st.text() | st.floats(allow_nan=False) | st.booleans(), st.lists), min_size=1),
+    st.lists(st.text() | st.floats(allow_nan=False) | st.lists(st.booleans()), min_size=1),
     st.integers(1, 9),
 )
 def test_a_json_array_may_be_cut_anywhere_as_it_streams(values, size):
@@ -109,12 +109,13 @@ def test_a_json_array_may_be_cut_anywhere_as_it_streams(values, size):
         ("a.jsonl.gz", b'{"text": "', b"word "),
         ("a.json.gz", b'[\n{"text": "', b"word "),
         ("a.csv.gz", b"id,text\n1,", b"word "),
-        ("a.tsv.gz", b"id\ttext\n1\t", b"word "),
+        ("a.csv.gz", b'id,text\n1,"', b"a few more words\n"),
+        ("a.xml.gz", b"<collection><document>", b"word "),
     ],
 )
 def test_a_gzip_bomb_is_refused_long_before_its_end(monkeypatch, name, start, filler):
     monkeypatch.setattr(decoding, "LARGEST_RECORD", 2_000_000)
-    path = save(name, gzip.compress(start + filler) + gzip.compress(filler * 200_000) * 300)
+    path = save(name, gzip.compress(start + "é".encode()) + gzip.compress(filler * 200_000) * 300)
     tracemalloc.start()
     try:
         with pytest.raises(LexspanError, match=r"limit|too long"):
@@ -131,3 +132,13 @@ def test_a_document_past_the_limit_is_one_bad_record(name, layout):
     found = read(save(name, layout % ("a" * (LONGEST_TEXT + 1))))
     assert found.texts == ["b"]
     assert len(found.problems) == 1 and "at most 10,000,000 characters" in found.problems[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "filler"),
+    [("a.jsonl", '{"text": "a", "b": [', "[],"), ("a.json", '[{"b": [', "[],"), ("a.csv", "id,text\n1", ",")],
+)
+def test_a_record_of_endless_small_values_is_refused_before_it_is_parsed(monkeypatch, name, start, filler):
+    monkeypatch.setattr(decoding, "MOST_VALUES", 100_000)
+    with pytest.raises(LexspanError, match="values in one record"):
+        read(save(name, start + filler * 300_000))

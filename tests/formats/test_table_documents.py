@@ -5,6 +5,7 @@ import datetime
 import json
 import pickle
 import tracemalloc
+import zipfile
 from decimal import Decimal
 from pathlib import Path
 
@@ -124,6 +125,26 @@ def test_a_far_cell_costs_no_memory():
         sheet.write("XFD1048576", "x")
     found = read("a.xlsx")
     assert found.texts == ["aspirin"] and "line 1048576: a cell that lies outside" in found.remarks[0]
+
+
+def test_an_opendocument_sheet_may_end_in_empty_cells_but_not_in_a_far_one():
+    def ods(last_cell):
+        cell = '<table:table-cell office:value-type="string"><text:p>text</text:p></table:table-cell>'
+        gap = '<table:table-cell table:number-columns-repeated="16000"/>'
+        rows = f"<table:table-row>{cell}{gap}</table:table-row>" * 2
+        rows += f'<table:table-row table:number-rows-repeated="6000">{gap}</table:table-row>'
+        rows += f"<table:table-row>{gap}{cell * last_cell}</table:table-row>"
+        with zipfile.ZipFile("a.ods", "w") as archive:
+            archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+            archive.writestr("META-INF/manifest.xml", "<manifest/>")
+            archive.writestr(
+                "content.xml", f'<content><table:table table:name="S">{rows}</table:table></content>'
+            )
+        return "a.ods"
+
+    assert read(ods(last_cell=False)).texts == ["text"]
+    with pytest.raises(LexspanError, match="far outside the table"):
+        read(ods(last_cell=True))
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])

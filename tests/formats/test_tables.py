@@ -83,6 +83,8 @@ def test_a_hidden_sheet_is_not_the_table(tmp_path):
         book.add_worksheet().write("A1", "a choice of a drop-down")
         book.worksheets()[1].hide()
     assert rows(tmp_path / "a.xlsx") == [(1, ["aspirin"])]
+    sheets((tmp_path / "a.xlsx").read_bytes(), "a.xlsx", say=(remarks := []).append)
+    assert remarks == ["a.xlsx: its hidden sheets are not read: Sheet2."]
 
 
 @pytest.mark.parametrize(

@@ -24,9 +24,13 @@ PIECE = 1 << 16
 """The bytes that are read at a time."""
 LARGEST_RECORD = 100_000_000
 """The most bytes of a line, a JSON value, or a file that is one document."""
+MOST_VALUES = 10_000_000
+"""The most cells, JSON values or XML elements in one record. Parsed, each takes up to a hundred bytes."""
 SAMPLE_SIZE = 4_000_000
 """How far a reader looks ahead, to choose an encoding or a delimiter."""
 PIECES_TO_GUESS_FROM = SAMPLE_SIZE // PIECE
+CHARDET_WINDOW = 10_000
+"""chardet weighs only a text's beginning, so of a longer one it gets the lines that are not ASCII."""
 
 GZIP = b"\x1f\x8b"
 WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
@@ -132,6 +136,20 @@ def too_large(place: str, limit: int) -> LexspanError:
     return LexspanError(f"{place}: more than {limit // 10**6:,} MB in one piece is past the limit. Split it.")
 
 
+def too_many_values(place: str) -> LexspanError:
+    return LexspanError(
+        f"{place}: more than {MOST_VALUES:,} values in one record is past the limit. Split it."
+    )
+
+
+def check_record(text: str, place: str) -> None:
+    """Refuse a line or a JSON value that could not be parsed in reasonable memory."""
+    if len(text) > LARGEST_RECORD:
+        raise too_large(place, LARGEST_RECORD)
+    if len(text) > MOST_VALUES and sum(map(text.count, ",;|\t[{")) > MOST_VALUES:
+        raise too_many_values(place)
+
+
 def decode(
     data: bytes, place: str, encoding: str | None = None, say: Report = remark, keep_bom: bool = False
 ) -> str:
@@ -176,7 +194,9 @@ def _encoding_of(pieces: Iterator[bytes], place: str, wanted: str | None, say: R
     first = next((piece for piece in pieces if not piece.isascii() or _only_looks_like_utf8(piece)), b"")
     if first.startswith(WIDE_MARKS):
         return json.detect_encoding(first)
-    if first.startswith(codecs.BOM_UTF8) or _is_utf8(first):
+    following = next(pieces, b"")  # it completes a character at the first one's end
+    first += following
+    if first.startswith(codecs.BOM_UTF8) or _is_utf8(first, is_whole=not following):
         return "utf-8"
     if wanted:
         return wanted
@@ -185,6 +205,8 @@ def _encoding_of(pieces: Iterator[bytes], place: str, wanted: str | None, say: R
         return "utf-8"
     import chardet
 
+    if len(sample) > CHARDET_WINDOW and not _only_looks_like_utf8(sample):
+        sample = b"".join(line for line in sample.splitlines(keepends=True) if not line.isascii())
     guess = chardet.detect(
         sample, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(sample), prefer_superset=True
     )
@@ -199,12 +221,12 @@ def _only_looks_like_utf8(data: bytes) -> bool:
     return b"\0" in data or b"\x1b$" in data
 
 
-def _is_utf8(piece: bytes) -> bool:
+def _is_utf8(data: bytes, is_whole: bool) -> bool:
     try:
-        codecs.utf_8_decode(piece, "strict", len(piece) < PIECE)  # a full piece may end inside a character
+        codecs.utf_8_decode(data, "strict", is_whole)
     except UnicodeDecodeError:
         return False
-    return not _only_looks_like_utf8(piece)
+    return not _only_looks_like_utf8(data)
 
 
 def _is_damaged_utf8(sample: bytes) -> bool:
@@ -233,13 +255,15 @@ def text_blocks(pieces: Iterable[bytes], encoding: str, place: str) -> Iterator[
         # A carriage return at the very end may be half of a CRLF.
         end = piece.rfind("\n") + 1 or piece.rfind("\r", 0, -1) + 1
         if end:
-            yield "".join([*held, piece[:end]])
+            check_record(begun := "".join(held), f"{place}, a line")
+            yield begun + piece[:end]
             held, size = [], 0
         held.append(piece[end:])
         size += len(held[-1])
         if size > LARGEST_RECORD:
             raise too_large(f"{place}, a line", LARGEST_RECORD)
     if last := "".join(held):
+        check_record(last, f"{place}, a line")
         yield last
 
 

@@ -104,8 +104,6 @@ class _Window:
     def _grow(self) -> bool:
         """Forget what is parsed, and at least double the rest. False at the end of the text."""
         waiting, more, size = len(self.text) - self.at, [], 0
-        if waiting > decoding.LARGEST_RECORD:
-            raise decoding.too_large(f"{self.name}, a JSON value", decoding.LARGEST_RECORD)
         for piece in self.pieces:
             more.append(piece)
             size += len(piece)
@@ -114,6 +112,7 @@ class _Window:
         if size:
             self.lines_before += self.text.count("\n", 0, self.at)
             self.text, self.at = "".join([self.text[self.at :], *more]), 0
+            decoding.check_record(self.text, f"{self.name}, a JSON value")
         return bool(size)
 
     def invalid(self, cause: str, at: int) -> LexspanError:

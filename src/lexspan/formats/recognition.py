@@ -26,6 +26,8 @@ UNNAMED_SIGNATURES = {
     "email": r"(?=(?:.+\n)*?(?i:from):)(?=(?:.+\n)*?(?i:mime-version|message-id):)[\w-]+:",
 }
 """These count only where the name says nothing: a .txt file may well quote a page or a message."""
+MAIL_HEADERS = 8000
+"""How far into a file its sender and its id are looked for."""
 TABLE_WITH_TEXT = re.compile(r'(?i)(?=.*[\t,;])("?\w*"?[\t,;])*"?text"?([\t,;]"?\w*"?)*\n')
 TEXT_FILE = (".txt", ".text", ".md")
 NO_EXTENSION = re.compile(r"|\.\d+")
@@ -61,8 +63,8 @@ def _by_content(head: str, named: str | None, is_text_file: bool, source: Source
         if pattern.match(head):
             return name
     if not named and not is_text_file:
-        for name, pattern in UNNAMED_SIGNATURES.items():
-            if re.match(pattern, head[:4000]):
+        for name, signature in UNNAMED_SIGNATURES.items():
+            if re.match(signature, head[:MAIL_HEADERS]):
                 return name
     if named in (None, "tsv") and conll_columns.recognises(head):
         return "conll"

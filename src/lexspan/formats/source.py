@@ -96,9 +96,9 @@ class Source:
         """A document without mentions. If it has no id, `formats.read` numbers it."""
         if len(text) > LONGEST_TEXT:
             raise too_long(place)
-        if not isinstance(id, int):
-            id = as_text(id) or None
-        return Document(text, id, [], fields or {}, place)
+        if not isinstance(id, (str, int)):
+            id = as_text(id)
+        return Document(text, None if id == "" else id, [], fields or {}, place)
 
     def annotate(
         self,

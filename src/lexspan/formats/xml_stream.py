@@ -6,9 +6,8 @@ from xml.etree.ElementTree import Element, ParseError, XMLPullParser
 from xml.parsers import expat
 
 from lexspan.errors import LexspanError
+from lexspan.formats import decoding
 from lexspan.formats.source import Source
-
-PIECE = 1 << 16
 
 
 def children(source: Source) -> Iterator[Element]:
@@ -22,19 +21,25 @@ def children(source: Source) -> Iterator[Element]:
     guard.EntityDeclHandler = declared
     parser: Any = XMLPullParser(("start", "end"))
     root, depth = None, 0
+    size = elements = 0  # of the child that is being read
     try:
-        for piece in (
-            chunk[at : at + PIECE] for chunk in source.chunks() for at in range(0, len(chunk), PIECE)
-        ):
+        for piece in source.chunks():
             if root is None:
                 guard.Parse(piece)
             parser.feed(piece)
             for event, element in parser.read_events():
                 root = element if root is None else root
                 depth += 1 if event == "start" else -1
+                elements += event == "end"
                 if event == "end" and depth == 1:
                     yield element
                     root.remove(element)
+                    size = elements = 0
+            size += len(piece)
+            if size > decoding.LARGEST_RECORD:
+                raise decoding.too_large(f"{source}, an element", decoding.LARGEST_RECORD)
+            if elements + depth > decoding.MOST_VALUES:
+                raise decoding.too_many_values(str(source))
         parser.close()
     except (ParseError, expat.ExpatError, ValueError, LookupError) as error:
         raise LexspanError(f"{source}: not valid XML ({error}). Correct it, or fetch it again.") from error

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 from lexspan.documents import LONGEST_TEXT, too_long
-from lexspan.errors import Report, refuse
+from lexspan.errors import LexspanError, Report, refuse
 from lexspan.formats.decoding import bad_byte, split_lines
 from lexspan.formats.tables.cells import ESCAPED
 
@@ -112,8 +112,14 @@ def stream(
 
 
 def _unsplittable(error: csv.Error, place: str, first_line: int, last_line: int) -> str:
-    if last_line == first_line and "field limit" in str(error):
-        return str(too_long(place))
+    """The problem with a row. If no later row can be told from it, that is raised."""
+    if "field limit" in str(error):
+        if last_line == first_line:
+            return str(too_long(place))
+        raise LexspanError(
+            f"{place}: a quotation mark is still open after {LONGEST_TEXT:,} characters, which is the limit "
+            f"for a document. {QUOTING_ADVICE}"
+        )
     reach = f", so the row runs on to line {last_line}" if last_line > first_line else ""
     return f"{place}: a quotation mark is not closed where its cell ends{reach}. {QUOTING_ADVICE}"
 

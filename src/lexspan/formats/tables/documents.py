@@ -159,7 +159,7 @@ def _delimited_layout(source: Source) -> DelimitedLayout | None:
     table = _table(sample, source, place, typed=False) if sample else None
     if problems and not (table and table.text):  # the header itself may be at fault
         raise LexspanError(problems[0])
-    return table and DelimitedLayout(encoding, delimiter, quoted, _settled(table, sample, source))
+    return DelimitedLayout(encoding, delimiter, quoted, _settled(table, sample, source)) if table else None
 
 
 def _read_parquet(source: Source) -> Iterator[Document]:
@@ -177,7 +177,7 @@ def _read_parquet(source: Source) -> Iterator[Document]:
 
 
 def _read_workbook(source: Source) -> Iterator[Document]:
-    sheets = workbook.sheets(source.whole(workbook.LARGEST_WORKBOOK), str(source))
+    sheets = workbook.sheets(source.whole(workbook.LARGEST_WORKBOOK), str(source), say=source.say)
     samples = {sheet.name: list(islice(sheet.rows(), SAMPLE_ROWS)) for sheet in sheets}
     tables = {
         name: _table(

@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from lexspan.documents import DETAILS, Document, Record, add_fields
+from lexspan.documents import DETAILS, ENTITY_KEYS, Document, Record, add_fields
 from lexspan.errors import Report
 from lexspan.files import StrPath
 from lexspan.formats import jsonl
@@ -46,7 +46,7 @@ def save(documents: Iterable[Document], path: StrPath | None, report: Report, ki
 
     with Spool(gathered()) as spool:
         details = [name for name in DETAILS if name != "page" or name in mention_keys]
-        unknown = [key for key in mention_keys if key not in {"text", "sentence", *SPAN_COLUMNS, *DETAILS}]
+        unknown = [key for key in mention_keys if key.startswith(ENTITY_FIELD)]
         keys = [*SPAN_COLUMNS, *details, *unknown, "sentence"]
         header = add_fields(dict.fromkeys(["id", *keys, "text"]), fields)
         write_rows(
@@ -82,8 +82,9 @@ def _mentions(document: Document, text: str) -> list[Record]:
     mentions = []
     for entity, record in zip(document.entities, jsonl.entity_records(document), strict=True):
         if entity.fields:
-            known = {"text", "label", "start", "end", *DETAILS}
-            record = {key if key in known else ENTITY_FIELD + key: value for key, value in record.items()}
+            record = {
+                key if key in ENTITY_KEYS else ENTITY_FIELD + key: value for key, value in record.items()
+            }
         start = max(starts[bisect_right(starts, entity.start) - 1], entity.start - CONTEXT)
         end = min(ends[bisect_left(ends, entity.end)], entity.end + CONTEXT)
         record["mention"], record["sentence"] = text[entity.start : entity.end], text[start:end]

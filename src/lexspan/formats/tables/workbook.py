@@ -15,18 +15,16 @@ from contextlib import contextmanager
 from decimal import Decimal
 from functools import partial
 from typing import Any, NamedTuple
+from xml.parsers.expat import ExpatError
 
-from lexspan.errors import LexspanError
+from lexspan.errors import LexspanError, Report, ignore
 from lexspan.formats.decoding import too_large
+from lexspan.formats.tables import far_cells
 from lexspan.formats.tables.cells import TypedRow, all_blank
 
 ZIP, OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 LARGEST_WORKBOOK = 1_000_000_000
 """The most bytes of a workbook, once it is unzipped."""
-ROOMY_AREA = 5_000_000
-"""The cells that a sheet's rectangle may have, however few of them are filled."""
-FEWEST_BYTES_A_CELL = 4
-"""A sheet with less XML than this for each cell of its rectangle is nearly empty."""
 EXACT_BELOW = 10**15
 """Excel keeps 15 digits."""
 
@@ -46,14 +44,17 @@ def is_workbook(data: bytes) -> bool:
     return data.startswith((ZIP, OLD_EXCEL))
 
 
-def sheets(data: bytes, place: str, shown: bool = False) -> list[Sheet]:
+def sheets(data: bytes, place: str, shown: bool = False, say: Report = ignore) -> list[Sheet]:
     """The visible sheets that hold anything. Numbers and dates keep their types.
 
     A number with leading zeros, such as a postcode, is the text that the sheet shows. With `shown`, so is
     one with fixed decimals, such as the code 250.10.
     """
     with _explained(place):
-        found = _by_openpyxl(data, shown) if _needs_openpyxl(data, place, shown) else _by_calamine(data)
+        exact = _needs_openpyxl(data, place, shown)
+        found, hidden = _by_openpyxl(data, shown) if exact else _by_calamine(data)
+    if hidden:
+        say(f"{place}: its hidden sheets are not read: {', '.join(hidden)}.")
     guarded = [Sheet(sheet.name, partial(_filled_rows, sheet, place)) for sheet in found]
     return [sheet for sheet in guarded if next(sheet.rows(), None)]
 
@@ -72,40 +73,26 @@ def _explained(place: str) -> Iterator[None]:
         yield
     except PasswordError as error:
         raise LexspanError(f"{place}: the workbook has a password. Save a copy without it.") from error
-    except (CalamineError, EOFError, *damage) as error:
+    except (CalamineError, EOFError, ExpatError, *damage) as error:
         raise LexspanError(f"{place}: not a readable workbook ({error}). Save it again as .xlsx.") from error
 
 
 def _needs_openpyxl(data: bytes, place: str, shown: bool) -> bool:
+    """Look a zipped workbook over before it is loaded, and refuse one that no library could hold."""
     if not data.startswith(ZIP):
         return False
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if sum(member.file_size for member in archive.infolist()) > LARGEST_WORKBOOK:
             raise too_large(place, LARGEST_WORKBOOK)
-        names = archive.namelist()
-        styles = archive.read("xl/styles.xml") if "xl/styles.xml" in names else b""
-        if PADDED_STYLE.search(styles) or (shown and DECIMAL_STYLE.search(styles)):
-            return True
-        sheet_names = [name for name in names if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name)]
-        return any(_is_sparse(archive, name) for name in sheet_names)
+        if far_cells.in_ods(archive):
+            raise LexspanError(f"{place}: a cell lies far outside the table. Delete it, or save as .xlsx.")
+        styles = archive.read("xl/styles.xml") if "xl/styles.xml" in archive.namelist() else b""
+        has_formats = PADDED_STYLE.search(styles) or (shown and DECIMAL_STYLE.search(styles))
+        return bool(has_formats) or far_cells.in_xlsx(archive)
 
 
-def _is_sparse(archive: zipfile.ZipFile, name: str) -> bool:
-    """Whether a stray cell makes a sheet's rectangle far larger than its content."""
-    height, letters = 0, {b"A"}
-    with archive.open(name) as xml:
-        while piece := xml.read(1 << 20) + xml.readline(100):
-            letters.update(re.findall(rb' r="([A-Z]{2,3})', piece))  # 26 columns always fit
-            height = max([height, *map(int, re.findall(rb' r="([0-9]{1,9})"', piece))])
-    width = max(26, *(_column_number(column.decode()) for column in letters))
-    return width * height > max(ROOMY_AREA, archive.getinfo(name).file_size / FEWEST_BYTES_A_CELL)
-
-
-def _column_number(letters: str) -> int:
-    return sum((ord(letter) - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters)))
-
-
-def _by_calamine(data: bytes) -> list[Sheet]:
+def _by_calamine(data: bytes) -> tuple[list[Sheet], list[str]]:
+    """The visible sheets, and the names of the hidden ones."""
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
     def rows(sheet: Any) -> Iterator[TypedRow]:
@@ -114,12 +101,13 @@ def _by_calamine(data: bytes) -> list[Sheet]:
 
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-    return [
+    found = [
         Sheet(name, partial(rows, book.get_sheet_by_name(name, load_merged_cells=False))) for name in visible
     ]
+    return found, [name for name in book.sheet_names if name not in visible]
 
 
-def _by_openpyxl(data: bytes, shown: bool) -> list[Sheet]:
+def _by_openpyxl(data: bytes, shown: bool) -> tuple[list[Sheet], list[str]]:
     from openpyxl import load_workbook
     from openpyxl.utils.escape import unescape
 
@@ -141,7 +129,7 @@ def _by_openpyxl(data: bytes, shown: bool) -> list[Sheet]:
         if sheet.sheet_state == "visible":
             found.append(Sheet(sheet.title, partial(rows, sheet, sheet.min_column)))
             sheet.reset_dimensions()  # or each row is as wide as the widest
-    return found
+    return found, [sheet.title for sheet in book.worksheets if sheet.sheet_state != "visible"]
 
 
 def _plain(value: Any) -> Any:
