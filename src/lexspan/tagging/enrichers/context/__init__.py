@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from lexspan.documents import FLAGS
+from lexspan.documents import FLAGS, Entity
 from lexspan.errors import LexspanError
 from lexspan.files import StrPath
 from lexspan.formats.decoding import read_text
@@ -20,6 +20,7 @@ from lexspan.tagging.batch import Batch
 from lexspan.tagging.enrichers.context import scopes
 from lexspan.tagging.enrichers.context.cues import built_in, read_entries
 from lexspan.tagging.enrichers.context.lexicon import Lexicon
+from lexspan.tagging.segmentation import Segmentation
 from lexspan.text.words import Ints
 
 OFF = "none"
@@ -60,25 +61,16 @@ class Context:
         if not entities or not batch.segmenter.may_hold(lexicon.marks):
             return
         words = batch.segmenter.result
-        numbers = lexicon.numbers(words.keys)
-        near_cue = lexicon.marks_cue(numbers)
         heads, inner = _mention_words(*words.spans(by_text))
+        numbers = lexicon.numbers(words.keys)
         numbers[heads] = numbers[inner] = 0  # a word of a mention is no cue
-        is_head = np.zeros(len(numbers), bool)
-        is_head[heads] = True
-        opens = words.openings(near_cue, is_head)
-        lines = words.line_starts  # a heading or a question goes on in the line below it
-        opens[lines[lexicon.roles.take(numbers.take(lines - 1)) == _COLON]] = False
+        opens = _openings(lexicon, words, numbers, heads)
         nodes = lexicon.nodes(numbers, opens)
         roles = lexicon.roles.take(nodes)
         roles[inner], roles[heads] = _NOTHING, _MENTION
         reached = _reached(lexicon, nodes, roles, opens, heads)
         reached["uncertain"] -= reached["negated"]  # "no suspicion of pneumonia"
-        head_list = heads.tolist()
-        for flag, flagged in reached.items():
-            for head in flagged:
-                for entity in entities[bisect_left(head_list, head) : bisect_right(head_list, head)]:
-                    setattr(entity, flag, True)
+        _set_flags(entities, heads.tolist(), reached)
 
 
 ContextChoice = StrPath | Context | None
@@ -96,6 +88,24 @@ def _mention_words(first: Ints, end: Ints) -> tuple[Ints, Ints]:
     later = end - first - 1
     inner = (end - later.cumsum()).repeat(later) + np.arange(later.sum())
     return np.maximum.accumulate(first * outermost), inner
+
+
+def _openings(lexicon: Lexicon, words: Segmentation, numbers: Ints, heads: Ints) -> np.ndarray:
+    """Whether each word opens a text or a line that no phrase or scope may run into."""
+    is_head = np.zeros(len(numbers), bool)
+    is_head[heads] = True
+    opens = words.openings(lexicon.marks_cue(numbers), is_head)
+    after_colon = lexicon.roles.take(numbers.take(words.line_starts - 1)) == _COLON
+    opens[words.line_starts[after_colon]] = False  # a heading or a question goes on in the line below it
+    return opens
+
+
+def _set_flags(entities: list[Entity], heads: list[int], reached: dict[str, set[int]]) -> None:
+    """Nested mentions share a head, and so its flags."""
+    for flag, flagged in reached.items():
+        for head in flagged:
+            for entity in entities[bisect_left(heads, head) : bisect_right(heads, head)]:
+                setattr(entity, flag, True)
 
 
 def _reached(
