@@ -2,10 +2,11 @@
 
     python benchmarks/speed.py DATA [--runs runs] [--rows NAME...] [--size 0.01]
 
-The models are those that the accuracy benchmark leaves at RUNS/TASK/model. Use an idle machine.
+The models are those that the accuracy benchmark left under RUNS for this code. Use an idle machine.
 """
 
 import argparse
+import csv
 import json
 import os
 import random
@@ -13,11 +14,25 @@ import re
 import sys
 import tempfile
 from functools import cache, partial
+from itertools import chain, product
 from pathlib import Path
 from string import ascii_lowercase
 
 import contestants as c
-from stopwatch import CORES, LEXSPAN, command, fresh, latency, loading, served, throughput, typical
+from cache import code_folder
+from stopwatch import (
+    CORES,
+    LEXSPAN,
+    command,
+    fresh,
+    latency,
+    loading,
+    served,
+    shares,
+    shares_on_cluster,
+    throughput,
+    typical,
+)
 from tasks import MEDIC, TASKS
 
 import lexspan
@@ -27,13 +42,15 @@ SPACY_PROCESS = (
     "import sys; sys.modules['torch'] = None; import spacy; "
     "print(spacy.load(sys.argv[1])(open(sys.argv[2], encoding='utf-8').read()).ents)"
 )
+INPUTS = {"JSON Lines": ".jsonl", "CSV": ".csv", "a folder": ""}
 NOTES = f"""
 One core, unless the row says otherwise. Each measurement is a new process, on text that no model has
 seen; a quick one is the median of three. k/s is thousands of characters a second, from strings to entities.
 spaCy's NER is trained on the same task for only {c.UPDATES} updates, since its speed does not depend on how
 long it has trained, and it is kept from importing torch. The transformers pipeline has an untrained head.
 The million terms are random phrases of real terms' words, and each short document is four random words
-of the corpus and one made-up word."""
+of the corpus and one made-up word. For a main process or a Dask client, the ratio is its workers' CPU time
+to its own, which is the number of workers that it can feed."""
 
 
 class Absent(Exception):
@@ -71,7 +88,7 @@ def spacy_model(task):
         if terms := TASKS[task].terms(args.data):
             matcher = lexspan.Matcher(terms)
             documents = [lexspan.Document(d.text, d.id, matcher(d.text)) for d in documents]
-        fresh(c.train_spacy, documents, "es" if TASKS[task].corpus == "livingner" else "en", folder)
+        fresh(c.train_spacy, documents, TASKS[task].language, folder)
     return folder
 
 
@@ -88,16 +105,16 @@ def speed(load, source, texts):
     return typical(fresh, throughput, load, source, texts)
 
 
-def row(what, ours, peer, theirs, unit, target):
+def row(what, ours, peer, theirs, unit):
     ratio = ours / theirs if unit == "k/s" else theirs / ours
     shown = [f"{value:,.{0 if unit == 'k/s' else 2}f} {unit}" for value in (ours, theirs)]
-    return what, shown[0], f"{peer}: {shown[1]}", f"{ratio:.2f}", target
+    return what, shown[0], f"{peer}: {shown[1]}", f"{ratio:.2f}"
 
 
 def tagging(task, what):
     texts = unseen(task)
     ours, theirs = speed(c.tagger, model(task), texts), speed(c.spacy_ner, spacy_model(task), texts)
-    yield row(f"default tagger, {what}", ours, "spaCy's NER", theirs, "k/s", "8")
+    yield row(f"default tagger, {what}", ours, "spaCy's NER", theirs, "k/s")
 
 
 def sentence():
@@ -108,14 +125,14 @@ def sentence():
         typical(fresh, latency, load, folder("cdr-core"), list(sentences)[:300])
         for load, folder in ((c.tagger, model), (c.spacy_ner, spacy_model))
     )
-    yield row("one short sentence", ours, "spaCy's NER", theirs, "ms", "2")
+    yield row("one short sentence", ours, "spaCy's NER", theirs, "ms")
 
 
 def process():
     (file := scratch / "small.txt").write_text(unseen("cdr-core")[0], encoding="utf-8")
     ours, _ = typical(command, [*LEXSPAN, "tag", model("cdr-core"), file])
     theirs, _ = typical(command, [sys.executable, "-c", SPACY_PROCESS, spacy_model("cdr-core"), file])
-    yield row("`lexspan tag` on one abstract, whole process", ours, "spaCy", theirs, "s", "2")
+    yield row("`lexspan tag` on one abstract, whole process", ours, "spaCy", theirs, "s")
 
 
 def transformer():
@@ -123,7 +140,7 @@ def transformer():
     ours = speed(c.tagger, model("cdr-core-transformer"), texts)
     encoder = lexspan.load(model("cdr-core-transformer")).model.manifest["training"]["encoder"]
     theirs = speed(c.transformers_pipeline, encoder, texts)
-    yield row("`transformer` recipe", ours, f"transformers pipeline, {encoder}", theirs, "k/s", "4")
+    yield row("`transformer` recipe", ours, f"transformers pipeline, {encoder}", theirs, "k/s")
 
 
 def matching():
@@ -131,8 +148,8 @@ def matching():
     core = [term[:2] for term in read_terms(TASKS["cdr-core"].terms(args.data))]
     for terms in (random.Random(0).sample(core, 2_000), (core + vocabulary())[: scaled(100_000)]):
         what, ours = f"`match`, {len(terms):,} terms", speed(c.matcher, terms, texts)
-        yield row(what, ours, "spaCy's PhraseMatcher", speed(c.phrase_matcher, terms, texts), "k/s", "4")
-        yield row(what, ours, "flashtext", speed(c.flashtext, terms, texts), "k/s", "1")
+        yield row(what, ours, "spaCy's PhraseMatcher", speed(c.phrase_matcher, terms, texts), "k/s")
+        yield row(what, ours, "flashtext", speed(c.flashtext, terms, texts), "k/s")
 
 
 def million():
@@ -146,60 +163,103 @@ def million():
     terms = list(names.items())
     ours, memory = fresh(loading, c.matcher, terms)
     theirs, _ = fresh(loading, c.phrase_matcher, terms, c.import_spacy)
-    yield row(f"building a matcher of {len(terms):,} terms", ours, "spaCy's PhraseMatcher", theirs, "s", "5")
-    yield "its peak memory", f"{memory:,.0f} MB", "", "", "under 2 GB"
+    yield row(f"building a matcher of {len(terms):,} terms", ours, "spaCy's PhraseMatcher", theirs, "s")
+    yield "its peak memory", f"{memory:,.0f} MB", "", ""
     lexspan.load(model("cdr-core"), terms=terms).save(scratch / "million")
     seconds, _ = typical(fresh, loading, c.tagger, scratch / "million")
-    yield "loading a model that holds them", f"{seconds:.2f} s", "", "", "2 s"
+    yield "loading a model that holds them", f"{seconds:.2f} s", "", ""
 
 
 @cache
-def short_documents(count):
+def short_documents(count, kind="JSON Lines"):
     words, chance = " ".join(unseen("cdr-core")).split(), random.Random(0)
-    with (path := scratch / f"{count}.jsonl").open("w", encoding="utf-8") as file:
-        for _ in range(count):
-            new = "".join(chance.choices(ascii_lowercase, k=8))
-            print(json.dumps({"text": " ".join([*chance.choices(words, k=4), new])}), file=file)
+    texts = (
+        " ".join([*chance.choices(words, k=4), "".join(chance.choices(ascii_lowercase, k=8))])
+        for _ in range(count)
+    )
+    path = scratch / f"{count}{INPUTS[kind]}"
+    if kind == "a folder":
+        for number, text in enumerate(texts):
+            (folder := path / str(number // 1000)).mkdir(parents=True, exist_ok=True)
+            (folder / f"{number}.txt").write_text(text, encoding="utf-8")
+        return path
+    with path.open("w", encoding="utf-8", newline="") as file:
+        if kind == "CSV":
+            csv.writer(file).writerows(chain([("id", "text")], enumerate(texts)))
+        else:
+            file.writelines(json.dumps({"text": text}) + "\n" for text in texts)
     return path
 
 
-@cache
-def large_run(name, count, workers):
+def large_command(name, count, kind="JSON Lines"):
     source = [model("cdr-core")] if name == "tag" else ["--terms", *TASKS["cdr-core"].terms(args.data)]
-    options = ["--out", scratch / "out.jsonl", "--workers", str(workers)]
-    return command([*LEXSPAN, name, *source, short_documents(count), *options], cores=workers)
+    return [name, *source, short_documents(count, kind), "--out", scratch / "out.jsonl"]
+
+
+@cache
+def large_run(name, count, workers, kind):
+    return command([*LEXSPAN, *large_command(name, count, kind), "--workers", str(workers)], cores=workers)
 
 
 def scale():
     for name in ("match", "tag"):
         for count in map(scaled, (10_000, 100_000, 1_000_000)):
-            seconds, memory = large_run(name, count, 1)
+            seconds, memory = large_run(name, count, 1, "JSON Lines")
             what = f"`{name}`, {count:,} short documents of ever new words"
-            yield what, f"{seconds:.1f} s, {memory:,.0f} MB", "", "", "linear time, flat memory"
+            yield what, f"{seconds:.1f} s, {memory:,.0f} MB", "", ""
 
 
 def workers():
     if len(CORES) < 2:
         raise Absent("only one core")
-    for name in ("match", "tag"):
-        one, two = (large_run(name, scaled(1_000_000), count)[0] for count in (1, 2))
-        what = f"`{name}`, {scaled(1_000_000):,} short documents, two workers on two cores"
-        yield row(what, two, "one worker", one, "s", "1.8")
+    count = scaled(1_000_000)
+    for name, kind in product(("match", "tag"), INPUTS):
+        one, two = (large_run(name, count, workers, kind)[0] for workers in (1, 2))
+        what = f"`{name}`, {count:,} short documents from {kind}, two workers on two cores"
+        yield row(what, two, "one worker", one, "s")
+
+
+def feeding(who, measure, *options):
+    """How many workers one process can feed."""
+    count = scaled(1_000_000)
+    for name, kind in product(("match", "tag"), INPUTS):
+        own, theirs = measure([*large_command(name, count, kind), *options])
+        what = f"{who} of `{name}`, {count:,} short documents from {kind}"
+        yield what, f"{own:.2f} s of CPU", f"its workers: {theirs:.2f} s", f"{theirs / own:.0f}"
+
+
+def parent():
+    return feeding("the main process", shares, "--workers", 2)
+
+
+def cluster():
+    return feeding("the Dask client", shares_on_cluster)
 
 
 def server():
     texts = unseen("cdr-core")
-    ours, library = typical(served, model("cdr-core"), texts, 32), speed(c.tagger, model("cdr-core"), texts)
-    yield row("`serve`, 32 clients, an abstract a request", ours, "`pipe`", library, "k/s", "none dropped")
+    library = speed(c.tagger, model("cdr-core"), texts)
+    for count in sorted({1, max(1, len(CORES) // 2), len(CORES)}):
+        service = typical(served, model("cdr-core"), texts, 32, count)
+        what = f"`serve --workers {count}`, 32 clients, an abstract a request"
+        yield row(what, service.throughput, "`pipe`", library, "k/s")
+        yield (
+            "its latency",
+            f"median {service.median:.0f} ms, 99th percentile {service.slowest:.0f} ms",
+            "",
+            "",
+        )
 
 
 ROWS = {
     "abstracts": partial(tagging, "cdr-core", "abstracts"),
     "comments": partial(tagging, "reddit", "short comments"),
+    "news": partial(tagging, "news", "news"),
+    "japanese": partial(tagging, "wikipedia_ja", "Japanese"),
     "reports": partial(tagging, "living-gold", "Spanish reports"),
 } | {
     each.__name__: each
-    for each in (sentence, process, transformer, matching, million, workers, scale, server)
+    for each in (sentence, process, transformer, matching, million, workers, parent, cluster, scale, server)
 }
 
 
@@ -214,10 +274,11 @@ if __name__ == "__main__":
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=ROWS, metavar="NAME", help=", ".join(ROWS))
     parser.add_argument("--size", type=float, default=1, help="the share of the text and terms to use")
     args = parser.parse_args()
+    args.runs = code_folder(args.runs)  # a model of older code must not be timed
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS"):
         os.environ[variable] = "1"
-    show("what", "lexspan", "peer", "ratio", "target")
-    show(*["---"] * 5)
+    show("what", "lexspan", "peer", "ratio")
+    show(*["---"] * 4)
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary)
         for name in args.rows:
@@ -225,5 +286,5 @@ if __name__ == "__main__":
                 for cells in ROWS[name]():
                     show(*cells)
             except Absent as cause:
-                show(name, f"not measured: {cause}", "", "", "")
+                show(name, f"not measured: {cause}", "", "")
     print(NOTES + f"\nThis run used {args.size:g} of the full size." * (args.size != 1))

@@ -5,13 +5,17 @@ import json
 import multiprocessing
 import os
 import re
+import resource
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from statistics import median
-from time import perf_counter
+from statistics import median, quantiles
+from time import perf_counter, process_time, thread_time
+from typing import NamedTuple
+
+import orjson
 
 LEXSPAN = [sys.executable, "-m", "lexspan"]
 CORES = sorted(os.sched_getaffinity(0))
@@ -89,26 +93,89 @@ def command(words, cores=1):
     return perf_counter() - began, memory
 
 
-def served(model, texts, clients):
-    """Thousands of characters a second, one text a request. A request that fails ends the benchmark."""
+class Shares(NamedTuple):
+    """CPU seconds."""
+
+    parent: float
+    workers: float
+
+
+def _run_here(words):
+    """The main process's time counts from the first result on, and without the parts that it tags itself."""
+    from lexspan.cli import main
+    from lexspan.runs.jobs import Job
+    from lexspan.runs.journal import Kept
+
+    work, add, tagged_here, started = Job.__call__, Kept.add, 0, None
+
+    def counted_work(job, task):
+        nonlocal tagged_here
+        began, result = thread_time(), work(job, task)
+        tagged_here += thread_time() - began
+        return result
+
+    def noted_add(*arguments):
+        nonlocal started
+        started = started or process_time() - tagged_here
+        add(*arguments)
+
+    Job.__call__, Kept.add = counted_work, noted_add
+    assert main([str(word) for word in words]) == 0
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return Shares(process_time() - tagged_here - started, children.ru_utime + children.ru_stime + tagged_here)
+
+
+def shares(words):
+    """The CPU time of a command's own process and of its workers. Other programs hardly disturb it."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_run_here, words).result()
+
+
+def shares_on_cluster(words):
+    """The same on a Dask cluster of two workers on this machine."""
+    from distributed import LocalCluster
+
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with LocalCluster(n_workers=2, **options) as cluster, cluster.get_client() as client:
+        before = sum(client.run(process_time).values())
+        parent = shares([*words, "--cluster", cluster.scheduler_address]).parent
+        return Shares(parent, sum(client.run(process_time).values()) - before)
+
+
+class Service(NamedTuple):
+    throughput: float
+    """Thousands of characters a second."""
+    median: float
+    """Milliseconds for a request."""
+    slowest: float
+    """The 99th percentile of the same."""
+
+
+def served(model, texts, clients, workers=1):
+    """One text a request. The clients keep off the server's cores if they can. None may fail."""
 
     def ask(share):
-        connection = http.client.HTTPConnection("127.0.0.1", port)
+        connection, waits = http.client.HTTPConnection("127.0.0.1", port), []
         for text in share:
-            connection.request(
-                "POST", "/tag", json.dumps({"texts": [text]}), {"Content-Type": "application/json"}
-            )
-            assert json.load(connection.getresponse())["documents"][0]["text"] == text
+            body, began = json.dumps({"texts": [text]}).encode(), perf_counter()
+            connection.request("POST", "/tag", body, {"Content-Type": "application/json"})
+            answer = connection.getresponse().read()
+            waits.append(1000 * (perf_counter() - began))
+            assert orjson.loads(answer)["documents"][0]["text"] == text
         connection.close()
+        return waits
 
-    with on(CORES[:1]):
-        words, environment = [*LEXSPAN, "serve", model, "--port", "0"], os.environ | {"LEXSPAN_TOKEN": ""}
-        server = subprocess.Popen(words, stderr=subprocess.PIPE, env=environment)
-    with server, on(CORES[-1:]), ThreadPoolExecutor(clients) as pool:
+    with on(CORES[:workers]):
+        words = [*LEXSPAN, "serve", model, "--port", "0", "--workers", str(workers)]
+        server = subprocess.Popen(words, stderr=subprocess.PIPE, env=os.environ | {"LEXSPAN_TOKEN": ""})
+    with server, on(CORES[workers:] or CORES), ThreadPoolExecutor(clients) as pool:
         try:
             port = int(re.search(rb"127\.0\.0\.1:(\d+)", server.stderr.readline())[1])
-            ask(["Start."])
-            seconds = timed(lambda: list(pool.map(ask, [texts[n::clients] for n in range(clients)])))
+            list(pool.map(ask, [["Start."]] * clients))
+            began = perf_counter()
+            by_client = list(pool.map(ask, [texts[n::clients] for n in range(clients)]))
+            seconds = perf_counter() - began
         finally:
             server.terminate()
-    return sum(map(len, texts)) / 1000 / seconds
+    waits = [wait for each in by_client for wait in each]
+    return Service(sum(map(len, texts)) / 1000 / seconds, median(waits), quantiles(waits, n=100)[-1])
