@@ -1,7 +1,6 @@
 """What `tag` and `match` share: the options of a run, and the run itself."""
 
 import argparse
-import gc
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr
@@ -89,22 +88,18 @@ def run(
         return jsonl.dumps([made_from(), tagger.language, cues, options.reading(args)])
 
     writes_to_the_terminal = sink.file is None and sys.stdout.isatty()
-    gc.freeze()  # or every full collection walks the whole term list
-    try:
-        with _progress(shown=sys.stderr.isatty() and not writes_to_the_terminal) as progress:
-            Run(
-                tagger,
-                sink,
-                workers=args.workers,
-                cluster=args.cluster,
-                resume=args.resume,
-                settings=settings,
-                report=problems,
-                say=remark,
-                progress=progress,
-            ).tag(sources)
-    finally:
-        gc.unfreeze()
+    with _progress(shown=sys.stderr.isatty() and not writes_to_the_terminal) as progress:
+        Run(
+            tagger,
+            sink,
+            workers=args.workers,
+            cluster=args.cluster,
+            resume=args.resume,
+            settings=settings,
+            report=problems,
+            say=remark,
+            progress=progress,
+        ).tag(sources)
     if problems.count:
         remark(f"Everything else was tagged. Problems reported above: {problems.count:,}.")
     return 1 if problems.count else 0

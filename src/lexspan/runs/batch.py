@@ -14,7 +14,7 @@ from lexspan.runs.jobs import Job, Pipe, Result, Task, results_of
 from lexspan.runs.parts import Part, split
 from lexspan.runs.resume import Spool, spool_for
 from lexspan.runs.sinks import JsonLines, Sink
-from lexspan.runs.workers import cores, run_locally
+from lexspan.runs.workers import collecting_seldom, cores, run_locally
 
 
 @dataclass
@@ -40,7 +40,7 @@ class Run:
         if self.resume and file is None:
             raise LexspanError("Only a run that writes a file can be resumed. Name the file with --out.")
         try:
-            with ExitStack() as stack:
+            with collecting_seldom(), ExitStack() as stack:
                 spool = stack.enter_context(self._spool(file)) if file else None
                 parts = split(replace(source, report=self._report_input) for source in sources)
                 results = self._results(parts, spool, stack)

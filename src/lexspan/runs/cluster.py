@@ -25,7 +25,7 @@ from lexspan.runs.workers import in_order
 PREFIX = "lexspan-"
 LARGEST_BUNDLE = 16
 """Parts in one task of Dask's, which costs the client milliseconds whatever its size."""
-PARTS_PER_STEP = 8
+PARTS_PER_STEP = 4
 """A bundle grows by a part whenever each worker has had so many parts, which keeps the last ones short."""
 
 

@@ -9,7 +9,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, TypeVar
@@ -24,6 +24,7 @@ PATIENCE = 0.5
 """Seconds of work, about what a worker takes to start, that are done before any is started."""
 AHEAD = 4
 """Tasks under way for each worker, so that one slow task does not leave the others idle."""
+OBJECTS_PER_COLLECTION = 30_000
 
 
 def cores() -> int:
@@ -33,6 +34,19 @@ def cores() -> int:
         quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_bytes().split())
         count = min(count, math.ceil(quota / period))
     return count
+
+
+@contextmanager
+def collecting_seldom() -> Iterator[None]:
+    """Keep the garbage collector from walking the term list, and a part's documents, again and again."""
+    thresholds = gc.get_threshold()
+    gc.freeze()
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+        gc.unfreeze()
 
 
 def in_order(futures: Iterator[Any], workers: Callable[[], int]) -> Iterator[Any]:
@@ -121,12 +135,12 @@ class _Pool:
 
 def _work(pipe: Any) -> None:
     job = pipe.recv()
-    gc.freeze()  # or every full collection walks the whole term list
     pipe.send("ready")
-    while True:
-        task = pipe.recv()
-        try:
-            answer = job(task)
-        except (LexspanError, OSError) as error:  # the parent tells the user, as if it had done the task
-            answer = error
-        pipe.send(answer)
+    with collecting_seldom():
+        while True:
+            task = pipe.recv()
+            try:
+                answer = job(task)
+            except (LexspanError, OSError) as error:  # the parent tells the user, as if it had done the task
+                answer = error
+            pipe.send(answer)

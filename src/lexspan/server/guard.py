@@ -5,6 +5,7 @@ import ipaddress
 import logging
 import re
 import traceback
+from functools import lru_cache
 
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
@@ -21,6 +22,7 @@ RESPONSE_HEADERS = [
 ]
 
 
+@lru_cache(maxsize=16)
 def is_loopback(host: str) -> bool:
     """Judge by the name alone: what a name resolves to is in the hands of its owner."""
     try:

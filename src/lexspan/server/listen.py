@@ -1,7 +1,6 @@
 """Running an application, in this process or in several."""
 
 import asyncio
-import gc
 import logging
 import socket
 import sys
@@ -17,6 +16,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from lexspan.errors import LexspanError
 from lexspan.runs import processes
+from lexspan.runs.workers import collecting_seldom
 
 GRACE = 5
 """Seconds that requests under way get to finish, once the server is told to stop."""
@@ -118,8 +118,8 @@ def _run(app: FastAPI, listener: socket.socket) -> None:
         timeout_graceful_shutdown=GRACE,
     )
     logging.getLogger("uvicorn.error").addFilter(_is_no_cancellation)
-    gc.freeze()  # or every full collection walks the whole term list
-    uvicorn.Server(config).run([listener])
+    with collecting_seldom():
+        uvicorn.Server(config).run([listener])
 
 
 def _is_no_cancellation(record: logging.LogRecord) -> bool:
