@@ -110,11 +110,14 @@ def test_a_json_array_may_be_cut_anywhere_as_it_streams(values, size):
         ("a.json.gz", b'[\n{"text": "', b"word "),
         ("a.csv.gz", b"id,text\n1,", b"word "),
         ("a.csv.gz", b'id,text\n1,"', b"a few more words\n"),
+        ("a.conll.gz", b"", b"a O\n"),
+        ("a.conll.gz", b"-DOCSTART- O\n\n", b"a O\n\n"),
         ("a.xml.gz", b"<collection><document>", b"word "),
     ],
 )
 def test_a_gzip_bomb_is_refused_long_before_its_end(monkeypatch, name, start, filler):
     monkeypatch.setattr(decoding, "LARGEST_RECORD", 2_000_000)
+    monkeypatch.setattr("lexspan.formats.annotations.conll.MOST_TOKENS", 1000)
     path = save(name, gzip.compress(start + "é".encode()) + gzip.compress(filler * 200_000) * 300)
     tracemalloc.start()
     try:

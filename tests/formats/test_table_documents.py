@@ -47,6 +47,8 @@ def cells_of(path):
         ("text\na\ntext\n", ["a", "text"]),
         (",text\n0,a\n1,b\n", ["a", "b"]),
         ("id,text,2023,2024\n1,a,5,6\n", ["a"]),
+        ('id, text\n1, "a, b"\n2, c\n', ["a, b", "c"]),
+        ("id,text,\n1,a,x\n2,b,\n", ["a", "b"]),
         ("id,text\n1,a\nid,text\n2,b\n", ["a", "b"]),
     ],
 )
@@ -204,6 +206,12 @@ def test_a_table_has_a_row_a_mention_and_a_row_for_a_record_with_none(capsys):
         "1,ASA,Drug,11,14,1.0,list,D1,aspirin,,,,,Took ASA.,Pain. Took ASA. Better.",
         "2,,,,,,,,,,,,,,'=A1",
     ]
+
+
+def test_the_users_own_column_named_page_is_not_a_mentions():
+    formats.write([Document("a", "d", [Entity(0, 1, "X", "a")], {"page": "4"})], "a.csv")
+    (document,) = formats.read("a.csv")
+    assert (document.entities[0].page, document.fields) == (None, {"page": "4"})
 
 
 def test_late_and_nested_fields_get_columns():

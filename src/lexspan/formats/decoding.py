@@ -211,7 +211,7 @@ def _encoding_of(pieces: Iterator[bytes], place: str, wanted: str | None, say: R
         sample, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(sample), prefer_superset=True
     )
     name = guess["encoding"] or "utf-8"
-    if name != "utf-8" and (word := NON_ASCII_WORD.search(sample[:PIECE].decode(name, "replace"))):
+    if name != "utf-8" and (word := NON_ASCII_WORD.search(sample.decode(name, "replace"))):
         say(f'{place}: read as {name}, which gives "{word[0]}". If that is wrong, pass --encoding.')
     return name
 

@@ -31,12 +31,12 @@ def write(
     chosen = registry.FORMATS[name]
     documents = checked(documents, needs_text=name != "livingner")
     if name in registry.TABLES:
-        from lexspan.formats.tables import document_rows, mention_rows
+        from lexspan.formats.tables import document_writer, mention_writer
 
         if rows == "documents":
-            document_rows.save(documents, out, report, name, labels)
+            document_writer.save(documents, out, report, name, labels)
         else:
-            mention_rows.save(documents, out, report, name)
+            mention_writer.save(documents, out, report, name)
     elif chosen.folder:
         with staged(str(out)) as stage:
             stage.mkdir()

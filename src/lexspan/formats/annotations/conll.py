@@ -14,7 +14,7 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from lexspan.documents import Document
-from lexspan.errors import Report
+from lexspan.errors import LexspanError, Report
 from lexspan.formats.annotations import details, fitting, tags
 from lexspan.formats.annotations.conll_columns import (
     DOCSTART,
@@ -29,6 +29,8 @@ from lexspan.formats.annotations.conll_columns import (
 )
 from lexspan.formats.source import Source
 
+MOST_TOKENS = 2_000_000
+"""In a document. They reach the limit on its characters at about this many, and take far more memory."""
 OWN_START = re.compile(rf"{DOCSTART}\s+Id=(?P<id>\S*)\|(?P<spacing>\S+)")
 """The writer's, with the document's id and the white space that its text starts with."""
 COMMENT = re.compile(r"#\s*(?P<key>text|sent_id|newdoc)(?: id)?\s*(?:=\s?(?P<value>.*))?")
@@ -70,12 +72,15 @@ def read(source: Source) -> Iterator[Document]:
     characters = tags.by_character([_cell(cells, columns.token) for cells in sample])
     grouped = DOCSTART in source.head
     group: list[Sentence] = []
+    token_count = 0
     for sentence in _sentences(source, columns):
         grouped = grouped or sentence.opens_document
         if group and (sentence.opens_document or not grouped):
             yield from _document(group, source, columns, characters)
-            group = []
+            group, token_count = [], 0
         group.append(sentence)
+        token_count += len(sentence.tokens)
+        _check_size(token_count, group[0].place)
     if group:
         yield from _document(group, source, columns, characters)
 
@@ -105,10 +110,19 @@ def _sentences(source: Source, columns: Columns) -> Iterator[Sentence]:
                 whole[:] = [part if own == "O" else own for own, part in zip(whole, token.tags, strict=True)]
             elif "." not in number:
                 sentence.tokens.append(token)
+                _check_size(len(sentence.tokens), sentence.place)
                 first, _, last = number.partition("-")
                 parts_left = max(int(last) - int(first) + 1, 0) if last else 0
         if sentence:
             yield sentence
+
+
+def _check_size(token_count: int, place: str) -> None:
+    if token_count > MOST_TOKENS:
+        raise LexspanError(
+            f"{place}: more than {MOST_TOKENS:,} tokens in one document is past the limit. Split it with "
+            f"blank lines, or with {DOCSTART} lines if it has those."
+        )
 
 
 def _cell(cells: Cells, index: int) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from lexspan.documents import Document
+from lexspan.documents import LONGEST_TEXT, Document, too_long
 from lexspan.errors import Report
 from lexspan.formats.annotations import details, fitting
 from lexspan.formats.source import Source
@@ -29,6 +29,8 @@ def read(source: Source) -> Iterator[Document]:
             )
         elif passage:
             document.text += " " + passage["text"] if passage["text"] else ""
+            if len(document.text) > LONGEST_TEXT:
+                raise too_long(document.place)
         elif len(cells) < 4 or not cells[1][:1].isalpha():  # a relation has its type where a mention starts
             _, start, end, quote, label, concept, remarks, *_ = cells + [""] * 6
             flags = details.flags_among(remarks.split(","))

@@ -73,6 +73,12 @@ def is_quoted(blocks: Iterable[str], delimiter: str) -> bool:
     return True
 
 
+def is_padded(text: str, delimiter: str) -> bool:
+    """Whether the first line is a header like "id, text", with a space after each delimiter."""
+    title = r'"?\w+(?: \w+)?"?'
+    return bool(re.match(rf"{title}(?:{re.escape(delimiter)} {title})+[\r\n]", text))
+
+
 def split(text: str, delimiter: str, place: str, strict: bool = True) -> Iterator[Row]:
     """The rows of a whole text that are not blank."""
     quoted = '"' not in text or is_quoted([text], delimiter)
@@ -87,10 +93,13 @@ def stream(
     report: Report = refuse,
     strict: bool = True,
     first_line: int = 1,
+    padded: bool = False,
 ) -> Iterator[Row]:
     """The rows that are not blank, from text that comes in blocks of whole lines."""
     quote = '"' if quoted else None
-    reader = csv.reader(split_lines(blocks), delimiter=delimiter, strict=strict, quotechar=quote)
+    reader = csv.reader(
+        split_lines(blocks), delimiter=delimiter, strict=strict, quotechar=quote, skipinitialspace=padded
+    )
     while True:
         line = first_line + reader.line_num
         try:

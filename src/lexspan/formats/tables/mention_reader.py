@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from lexspan.documents import DETAILS, Document, Record, TooLong, entity_details
+from lexspan.documents import DETAILS, FLAGS, Document, Record, TooLong, entity_details
 from lexspan.formats.source import Source, agrees, offset
 from lexspan.formats.tables.cells import all_blank, as_text, is_blank
 from lexspan.formats.tables.header import fold
@@ -78,7 +78,7 @@ def documents(records: Iterable[tuple[str, Record]], source: Source) -> Iterator
     columns: dict[str, str] | None = None
     for place, record in records:
         if columns is None:
-            columns, own = _mention_columns(list(record), source), is_own(record)
+            columns, own = _mention_columns(list(record)), is_own(record)
         text, id = as_text(record.pop(source.text_fields[0])), record.pop(source.id_field or "", None)
         mention = {key: record.pop(name) for key, name in columns.items() if name in record}
         cells = {name: cell for name, cell in record.items() if cell not in (None, "")}
@@ -105,15 +105,12 @@ def documents(records: Iterable[tuple[str, Record]], source: Source) -> Iterator
         yield _annotated(*gathered.pop(), source)
 
 
-def _mention_columns(names: list[str], source: Source) -> dict[str, str]:
-    """The columns that describe a mention, by name. In our own tables, the user's follow the text."""
-    if is_own(names):
-        ours = [
-            name
-            for at, name in enumerate(names)
-            if at < names.index(source.text_fields[0]) or fold(name) in OWN_COLUMNS
-        ]
-        names = names if len(ours) <= len(OWN_COLUMNS) + 1 else ours  # unless the columns were moved
+def _mention_columns(names: list[str]) -> dict[str, str]:
+    """The columns that describe a mention, by their usual names."""
+    folded = [fold(name) for name in names]
+    if is_own(names):  # not every table of ours has these, so after "sentence" they are the user's
+        users = set(names[folded.index("sentence") + 1 :])
+        names = [name for name in names if not (name in users and fold(name) in ("page", *FLAGS))]
     entity_fields = {name: name for name in names if name.startswith(ENTITY_FIELD)}
     return {fold(name): name for name in reversed(names) if fold(name) in MENTION_COLUMNS} | entity_fields
 

@@ -70,7 +70,7 @@ class Table:
             if len(cells) < len(names):
                 record |= dict.fromkeys(names[len(cells) :], None if typed else "")
             elif len(cells) > len(names) and not all_blank(cells[len(names) :]):
-                if not typed:
+                if not typed and not all_blank(cells[len(self.titles) :]):
                     source.report(f"{place}: more cells than the header. Put the text in quotation marks.")
                     continue
                 if all_blank(record.values()):
@@ -100,6 +100,8 @@ class DelimitedLayout:
     encoding: str
     delimiter: str
     quoted: bool
+    padded: bool
+    """Whether a space follows each delimiter, as people type it."""
     table: Table
 
     @property
@@ -116,7 +118,13 @@ class DelimitedLayout:
     def rows(self, source: Source, pieces: Iterable[bytes], first_line: int = 1) -> Iterator[TypedRow]:
         blocks = decoding.text_blocks(pieces, self.encoding, str(source))
         return delimited.stream(
-            blocks, self.delimiter, self.quoted, str(source), source.report, first_line=first_line
+            blocks,
+            self.delimiter,
+            self.quoted,
+            str(source),
+            source.report,
+            first_line=first_line,
+            padded=self.padded,
         )
 
 
@@ -153,13 +161,19 @@ def _delimited_layout(source: Source) -> DelimitedLayout | None:
             break
     delimiter = delimited.delimiter_of(top, lambda cells: header.names_text(cells[:1000], source))
     quoted = delimited.is_quoted(preview(), delimiter)  # only the whole file tells
+    padded = delimited.is_padded(top, delimiter)
     problems: list[str] = []
-    sample = list(islice(delimited.stream([top], delimiter, quoted, place, problems.append), SAMPLE_ROWS))
-    sample = [row for row in sample if not FENCE.fullmatch("".join(row[1]))]
+    rows = delimited.stream([top], delimiter, quoted, place, problems.append, padded=padded)
+    rows = (row for row in rows if not FENCE.fullmatch("".join(row[1])))
+    sample = list(islice(rows, 1))
+    header_is_at_fault = bool(problems)
+    sample += islice(rows, SAMPLE_ROWS)
     table = _table(sample, source, place, typed=False) if sample else None
-    if problems and not (table and table.text):  # the header itself may be at fault
+    if header_is_at_fault and not (table and table.text):
         raise LexspanError(problems[0])
-    return DelimitedLayout(encoding, delimiter, quoted, _settled(table, sample, source)) if table else None
+    if table is None:
+        return None
+    return DelimitedLayout(encoding, delimiter, quoted, padded, _settled(table, sample, source))
 
 
 def _read_parquet(source: Source) -> Iterator[Document]:

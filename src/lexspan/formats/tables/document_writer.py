@@ -8,7 +8,7 @@ from typing import Any
 from lexspan.documents import Document, Record, add_fields
 from lexspan.errors import Report
 from lexspan.files import StrPath
-from lexspan.formats.tables.mention_rows import for_excel
+from lexspan.formats.tables.mention_writer import for_excel
 from lexspan.formats.tables.spool import Spool
 from lexspan.formats.tables.writer import write_rows
 
