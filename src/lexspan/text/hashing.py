@@ -51,17 +51,17 @@ class Described(NamedTuple):
     """What a `WordTable` says of a text's words."""
 
     table: Hashes
-    """(values, distinct words)"""
+    """A row for each distinct word."""
     places: Ints
     """The place of each word of the text in the table."""
 
     def value(self, number: int) -> Hashes:
         """One value of every word."""
-        return self.table[number].take(self.places)
+        return self.table.ravel()[number:].take(self.places * self.table.shape[1])
 
     def values(self, words: Ints) -> Hashes:
         """(values, words): every value of some words."""
-        return self.table.take(self.places.take(words), axis=1)
+        return self.table.take(self.places.take(words), axis=0).T.copy()
 
 
 class WordTable:
@@ -76,7 +76,7 @@ class WordTable:
 
     def _clear(self, room: int) -> None:
         # Words stand in the order of first sight, which keeps the frequent ones together in memory.
-        self._table = np.zeros((self._width, room), np.uint64)
+        self._table = np.zeros((room, self._width), np.uint64)
         self._hashes = np.zeros(room, np.uint64)
         self._slots = np.zeros(2**_SLOT_BITS, np.int32)  # the place of the last word whose hash starts so
         self._used = 1  # place 0 is no word's
@@ -84,7 +84,7 @@ class WordTable:
     def __call__(self, words: Words) -> Hashes:
         """Each word's row."""
         table, places = self.describe(words)
-        return table.take(places, axis=1).T
+        return table.take(places, axis=0)
 
     def describe(self, words: Words) -> Described:
         """The same, for a caller that needs only some of it."""
@@ -100,7 +100,7 @@ class WordTable:
                 new, text = unseen[firsts], words.text
                 spans = zip(words.starts[new].tolist(), words.ends[new].tolist(), strict=True)
                 first, stop = self._used, self._used + len(new)
-                self._table[:, first:stop] = self._function([text[start:end] for start, end in spans]).T
+                self._table[first:stop] = self._function([text[start:end] for start, end in spans])
                 self._used, self._hashes[first:stop] = stop, hashes[new]
                 self._slots[slots[new]] = np.arange(first, stop)
                 places[unseen] = first + which

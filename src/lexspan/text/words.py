@@ -108,12 +108,6 @@ def words(text: str) -> list[tuple[int, int]]:
     return list(zip(found.starts.tolist(), found.ends.tolist(), strict=True))
 
 
-def sentences(text: str) -> list[tuple[int, int]]:
-    from lexspan.text import segments
-
-    return segments.sentences(text)
-
-
 def is_boundary(text: str, at: int) -> bool:
     """Whether an offset lies outside every word's inside."""
     if not 0 < at < len(text):

@@ -4,7 +4,7 @@ No rule here lets one term take a match from another: more terms give more match
 """
 
 import re
-from functools import cached_property
+from functools import cache, cached_property
 
 from lexspan.terms.matching.spelling import Mismatch, Pair
 from lexspan.terms.matching.surroundings import Style
@@ -25,6 +25,7 @@ _PROPER_LABEL = re.compile(
 )
 
 
+@cache
 def is_proper_label(label: str) -> bool:
     return _PROPER_LABEL.fullmatch(label) is not None
 

@@ -106,10 +106,8 @@ class Finder:
             first.append(candidates.first[taken])
             last.append(candidates.last[taken])
         if self._has_blocks:
-            for document in set(block.documents.tolist()):
-                _drop_blocked(
-                    found[document], since=int(block.shifts[0]) if document == block.documents[0] else 0
-                )
+            for document, shift in zip(block.documents.tolist(), block.shifts.tolist(), strict=True):
+                _drop_blocked(found[document], since=shift)  # the window starts there or later
         return np.concatenate(first), np.concatenate(last)
 
     def _add_hits(
@@ -165,7 +163,7 @@ class Finder:
         """Note the terms of a phrase that is the same wherever it stands free."""
         verdict = reading.verdict
         if verdict is None and not reading.by_style:
-            self._settled[phrase] = ()
+            self._settled[phrase] = ()  # it is nothing
         elif verdict and verdict.terms and phrase.isprintable() and not (reading.by_style or reading.dose):
             self._settled[phrase] = verdict.terms
 

@@ -168,12 +168,14 @@ class Index:
 
     def _entries(self, keys: Hashes) -> Ints:
         """The first entry of each key."""
-        entries = self._keys.searchsorted(keys.T).T  # a span's keys are mostly equal, which is quicker so
+        order, entries = keys.argsort(axis=None), np.empty(keys.shape, np.int64)
+        entries.put(order, self._keys.searchsorted(keys.take(order)))  # in order, the search is much faster
         return np.where(self._keys.take(entries, mode="clip") == keys, entries, _NO_ENTRY)
 
     def _grow(self, words: Described, glued: Mask, first: Ints) -> tuple[Ints, Ints, Hashes] | None:
         """The spans from some first words that are flagged as names, in no order; None if too many are."""
-        spans, found, count = Spans.of(words, first), [], 0
+        spans, count = Spans.of(words, first), 0
+        found: list[tuple[Ints, Ints, Hashes]] = []
         for width in range(self._widest):
             flags = self._flags(spans.keys)
             named = (flags & _NAME).nonzero()[0]
