@@ -40,7 +40,7 @@ def explain(tmp_path, monkeypatch, capsys):
         ("pepper mill", "A red pepper mill", ['It overlaps "red pepper"', "the leftmost wins"]),
         ("red pepper", "red\n\npepper", ["from one paragraph"]),
         ("access", "inaccessible", ["a part of a longer word"]),
-        ("acces", "Free acces", ["No term is spelled like it", 'Nearest in the list: "Access"', "To tag it"]),
+        ("acess", "Free acess", ["No term is spelled like it", 'Nearest in the list: "Access"', "To tag it"]),
         ("gone", "Free access", ['The text does not hold "gone"']),
     ],
 )

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import cache
 
-from lexspan.text.words import HYPHEN, INVISIBLE, SPACE, kind
+from lexspan.text.words import HYPHEN, INVISIBLE, MARK, SPACE, kind
 
 TRADEMARK = "®"
 SEPARATORS = f" -.'{TRADEMARK}"
@@ -60,7 +60,7 @@ def normalize(form: str, text: str) -> str:
     if len(text) > _MOST_MARKS and not text.isascii():
         kept, marks = [], 0
         for char in text:
-            marks = marks + 1 if unicodedata.combining(char) else 0
+            marks = marks + 1 if kind(char) == MARK else 0
             if marks <= _MOST_MARKS:
                 kept.append(char)
         text = "".join(kept)

@@ -72,7 +72,7 @@ def split(name: str, humps: bool = True) -> Name:
     """Take a name apart. With `humps`, a capital after a small letter starts a part, as in PowerBI."""
     if name.isascii() and name.isalpha() and (name[1:].islower() or name.isupper()):
         return Name([Part("", name, name.lower())], "")
-    text = expand(name)
+    text = expand(name.strip("\u200b"))  # a zero-width space is a hyphen only inside a name
     plain, parts, end = is_plain(text), [], 0
     roles = text.translate(_ROLES).rstrip(" .")
     for found in (_HUMPS if humps else _WORDS).finditer(roles):
