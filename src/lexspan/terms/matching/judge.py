@@ -50,6 +50,10 @@ class Judge:
 
     def verdict(self, phrase: str, offer: Offer, style: Style) -> Verdict | None:
         """What a phrase is, in a text of some style; None if it spells none of the names."""
+        if len(offer.same_letters) == 1 and (number := offer.same_letters[0]) < self._listed:
+            term = self._names[number]
+            if term.text == phrase and style is Style.MIXED:  # as most phrases are
+                return Verdict((term,))
         fits = self.closest(phrase, offer, style)
         if not fits:
             return None

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from lexspan.text import lexicon
 from lexspan.text.segments import crosses_cells, crosses_lines
-from lexspan.text.words import SPACE, CharTable, Ints, Words
+from lexspan.text.words import CharTable, Ints, Words
 
 _HYPHEN, _APOSTROPHE = "[-‐‑–]", "['’]"
 _KATAKANA = "[ァ-ヺー-ヾｦ-ﾟ]"
@@ -71,21 +71,38 @@ class Style(Enum):
     LOWER = "all in lower case"
 
 
-_closes = CharTable(lambda char: char in ",.;:)", np.uint8)
+_LOWER_CASE = 32  # the bit that tells n from N
+_PLAIN, _BINDS, _SIGN = range(3)
+
+
+def _binding(char: str) -> int:
+    """Whether a character can tie a phrase to its neighbours: where more follows it at once, or anywhere."""
+    if char in "+#♯°":
+        return _SIGN
+    return _BINDS if re.match(f"[.,:@&]|{_APOSTROPHE}|{_KATAKANA}|{_HANGUL}", char) else _PLAIN
+
+
+_bindings = CharTable(_binding, np.uint8)
 
 
 def stand_free(words: Words, first: Ints, last: Ints) -> NDArray[np.bool_]:
-    """Which spans of words plainly have no `obstacle` outside them. Most stand between spaces."""
-    starts, ends = words.starts.take(first), words.ends.take(last)
-    for _ in range(2):
-        ends = ends + _closes(words.codes.take(ends))
-    before = words.codes.take(starts - 1)
-    free = (words.kinds.take(ends) == SPACE) & (
-        (words.kinds.take(starts - 1) == SPACE) | (before == ord("("))
-    )
-    previous_start, previous_end = words.starts.take(first - 1), words.ends.take(first - 1)
-    may_be_non = (previous_end - previous_start == 3) & (words.codes.take(previous_start) | 32 == ord("n"))
-    return free & ~may_be_non & (words.codes.take(previous_end) != ord("\u00ad"))
+    """Which spans of words plainly have no `obstacle` outside them, as nearly all do."""
+    starts, ends, codes = words.starts, words.ends, words.codes
+    runs_on = np.append(ends[:-1] == starts[1:], False)
+    chunks = np.cumsum(~runs_on) + runs_on  # the words between two spaces have one number
+    bindings = _bindings(codes.take(starts))
+    is_bound = np.zeros(len(words) + 2, bool)
+    is_bound[chunks[bindings + runs_on > _BINDS]] = True
+    suspect = is_bound.take(chunks.take(first)) | is_bound.take(chunks.take(last))
+    suspect |= (ends.take(last) - starts.take(first) == 1) & (codes.take(starts.take(first)) < 128)
+    for end in (ends.take(first - 1), ends.take(last)):
+        suspect |= codes.take(end) == ord("\u00ad")
+    for before in (first - 1, first - 2):  # "non" and its kin, with or without a hyphen
+        start = starts.take(before, mode="clip")
+        initial = codes.take(start) | _LOWER_CASE
+        is_short = ends.take(before, mode="clip") - start <= len("nicht")
+        suspect |= is_short & ((initial == ord("n")) | (initial == ord("н")))
+    return ~suspect
 
 
 def obstacle(text: str, start: int, end: int, language: str) -> str | None:
