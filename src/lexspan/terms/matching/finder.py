@@ -73,10 +73,11 @@ class Finder:
                 f"{LONGEST_TERM:,}. Check that the list has one term on each line."
             )
         self.margin = max(MARGIN, 4 * longest)
-        self.index, self.judge = Index(names, language), Judge(terms, excluded, language)
+        self.index, self.judge = Index(names, language, self._may_match), Judge(terms, excluded, language)
         self._has_blocks = any(term.blocks for term in excluded)
         self._readings: dict[str, _Reading] = {}
         self._settled: dict[str, tuple[Term, ...]] = {}
+        """The terms of the phrases that are the same wherever they stand free; none if they are nothing."""
 
     @cached_property
     def ambiguous(self) -> dict[str, list[str]]:
@@ -138,10 +139,7 @@ class Finder:
     def _hit(self, text: str, start: int, end: int, entries: Ints, stands_free: bool) -> Hit | None:
         """Take a close look at a candidate."""
         phrase = text[start:end]
-        if (reading := self._readings.get(phrase)) is None:
-            reading = self._readings[phrase] = self._read(phrase, entries)
-            self._settle(phrase, reading)
-        verdict, by_style, dose = reading
+        verdict, by_style, dose = self._readings.get(phrase) or self._read(phrase, entries)
         if by_style and (style := surroundings.style(text, start, end, self.language)) is not Style.MIXED:
             verdict = self._verdict(phrase, self.index.names(entries), style)
         end -= dose
@@ -151,21 +149,25 @@ class Finder:
             return None
         return _new_tuple(_Blocking if verdict.blocks else Hit, (start, end, verdict.terms))
 
+    def _may_match(self, word: str, entries: Ints) -> bool:
+        reading = self._read(word, entries)
+        return reading.verdict is not None or reading.by_style
+
     def _read(self, phrase: str, entries: Ints) -> _Reading:
+        """Judge a phrase, and keep the result for the next time."""
         offer = self.index.names(entries)
         verdict = self._verdict(phrase, offer, Style.MIXED)
         if verdict is None and (name := surroundings.without_dose(phrase)) != phrase:
             verdict = self._verdict(name, Offer([], sorted(chain(*offer))), Style.MIXED)
-            return _Reading(verdict, dose=len(phrase) - len(name))
-        return _Reading(verdict, by_style=self.judge.heeds_style(phrase, offer, verdict))
-
-    def _settle(self, phrase: str, reading: _Reading) -> None:
-        """Note the terms of a phrase that is the same wherever it stands free."""
-        verdict = reading.verdict
-        if verdict is None and not reading.by_style:
-            self._settled[phrase] = ()  # it is nothing
-        elif verdict and verdict.terms and phrase.isprintable() and not (reading.by_style or reading.dose):
-            self._settled[phrase] = verdict.terms
+            reading = _Reading(verdict, dose=len(phrase) - len(name))
+        elif self.judge.heeds_style(phrase, offer, verdict):
+            reading = _Reading(verdict, by_style=True)
+        else:
+            reading = _Reading(verdict)
+            if verdict is None or (verdict.terms and phrase.isprintable()):
+                self._settled[phrase] = verdict.terms if verdict else ()
+        self._readings[phrase] = reading
+        return reading
 
     def _verdict(self, phrase: str, offer: Offer, style: Style) -> Verdict | None:
         return self.judge.verdict(phrase, offer, style)

@@ -4,7 +4,7 @@ All the spans of a block grow together, a word at a time, for as long as some na
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -106,9 +106,14 @@ class _Builder:
 
 
 class Index:
-    """Finds the spans of a text that have a key of one of `names`."""
+    """Finds the spans of a text that have a key of one of `names`.
 
-    def __init__(self, names: Sequence[str], language: str) -> None:
+    `may_match` is asked once about each single word that has, with its entries. A long list has acronyms
+    such as WAS and THE, and their words would otherwise be half of all candidates.
+    """
+
+    def __init__(self, names: Sequence[str], language: str, may_match: Callable[[str, Ints], bool]) -> None:
+        self._may_match = may_match
         built, openings = _Builder(language), set[str]()
         for at in range(0, len(names), _NAMES_AT_ONCE):
             some = names[at : at + _NAMES_AT_ONCE]
@@ -133,11 +138,12 @@ class Index:
         words.keys = described.value(LETTERS)
         is_separator = words.keys == 0
         glued = _is_glued(words, is_separator)
-        may_start = glued | (described.value(WORD_VALUES) > 0)
+        flags = described.value(WORD_VALUES).astype(np.uint8)
+        may_start = glued | (flags > 0)
         waiting = [(may_start if self._has_leading_sign else may_start > is_separator).nonzero()[0]]
         while waiting:
             first = waiting.pop()
-            if (found := self._grow(described, glued, first)) is None:
+            if (found := self._grow(described, glued, first, flags.take(first))) is None:
                 waiting += np.array_split(first, 16)[::-1]
             elif len(found[0]):
                 yield self._sift(*found, words, is_separator)
@@ -157,14 +163,28 @@ class Index:
                 entry += 1
         return Offer(sorted(same_letters), sorted(others - same_letters))
 
+    def offer(self, phrase: str) -> Offer:
+        """The names that have one of a phrase's keys."""
+        words = Words(phrase)
+        if not len(self._keys) or not len(words):
+            return Offer([], [])
+        described, only = self._words.describe(words), np.zeros(1, np.int64)
+        spans = Spans.of(described, only)
+        for _ in range(len(words) - 1):
+            spans = spans.grow(described, only)
+        return self.names(self._entries(spans.keys)[:, 0])
+
     def _describe(self, words: list[str]) -> Hashes:
-        """The words' keys, and then whether each may be a name or begin one."""
+        """The words' keys, and then the flags of each."""
         values = self._keyer(words)
         flags = self._flags(values[:KEYS])
-        may_start = (flags & _PREFIX).astype(bool)
         named = (flags & _NAME).nonzero()[0]
-        may_start[named] |= self._entries(values[:KEYS, named]).max(axis=0) != _NO_ENTRY
-        return np.vstack([values, may_start]).T
+        flags &= _PREFIX
+        entries = self._entries(values[:KEYS, named])
+        listed = entries.max(axis=0) != _NO_ENTRY
+        offered = zip(named[listed].tolist(), entries.T[listed], strict=True)
+        flags[[at for at, own in offered if self._may_match(words[at], own)]] |= _NAME
+        return np.vstack([values, flags]).T
 
     def _entries(self, keys: Hashes) -> Ints:
         """The first entry of each key."""
@@ -172,12 +192,13 @@ class Index:
         entries.put(order, self._keys.searchsorted(keys.take(order)))  # in order, the search is much faster
         return np.where(self._keys.take(entries, mode="clip") == keys, entries, _NO_ENTRY)
 
-    def _grow(self, words: Described, glued: Mask, first: Ints) -> tuple[Ints, Ints, Hashes] | None:
+    def _grow(
+        self, words: Described, glued: Mask, first: Ints, flags: NDArray[np.uint8]
+    ) -> tuple[Ints, Ints, Hashes] | None:
         """The spans from some first words that are flagged as names, in no order; None if too many are."""
         spans, count = Spans.of(words, first), 0
         found: list[tuple[Ints, Ints, Hashes]] = []
         for width in range(self._widest):
-            flags = self._flags(spans.keys)
             named = (flags & _NAME).nonzero()[0]
             if len(named) or not found:
                 found.append(
@@ -194,6 +215,7 @@ class Index:
             if not len(which):
                 break
             spans = spans.grow(words, which)
+            flags = self._flags(spans.keys)
         first, last, keys = (np.concatenate(parts, axis=-1) for parts in zip(*found, strict=True))
         return first, last, keys
 

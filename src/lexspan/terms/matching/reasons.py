@@ -6,11 +6,10 @@ from itertools import chain
 
 from lexspan.terms.matching import surroundings
 from lexspan.terms.matching.finder import Finder, Hit
-from lexspan.terms.matching.index import Offer
 from lexspan.terms.matching.judge import Fit
 from lexspan.terms.matching.spelling import Mismatch
 from lexspan.terms.term import Term
-from lexspan.text.words import Words, is_boundary
+from lexspan.text.words import is_boundary
 
 _SHOWN = 5  # names
 _LEAST_LIKENESS = 0.75
@@ -19,7 +18,7 @@ _LEAST_LIKENESS = 0.75
 def reasons(finder: Finder, text: str, start: int, end: int, hits: Sequence[Hit]) -> Iterator[str]:
     """Why a span is a hit, or is none. `hits` are those of the whole text."""
     phrase = text[start:end]
-    offer, style = _offer(finder, phrase), surroundings.style(text, start, end, finder.language)
+    offer, style = finder.index.offer(phrase), surroundings.style(text, start, end, finder.language)
     closest = finder.judge.closest(phrase, offer, style)
     for number in list(chain(*offer))[:_SHOWN]:
         try:
@@ -40,14 +39,6 @@ def reasons(finder: Finder, text: str, start: int, end: int, hits: Sequence[Hit]
         yield "Here it is no match, because it is a part of a longer word."
     elif closest and (obstacle := finder.obstacle(text, start, end, finder.language)):
         yield f"Here it is no match, because {obstacle}."
-
-
-def _offer(finder: Finder, phrase: str) -> Offer:
-    words = Words(phrase)
-    for first, last, entries in finder.index.search(words):
-        if len(first) and (first[0], last[0]) == (0, len(words) - 1):  # the longest comes first
-            return finder.index.names(entries[0])
-    return Offer([], [])
 
 
 def _described(term: Term, excluded: bool) -> str:
