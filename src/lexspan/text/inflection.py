@@ -77,12 +77,14 @@ class Stemmed(Inflection):
             return are_alike and not set(lemmas[0]).isdisjoint(lemmas[1])
         if len(one) <= self._SHORTEST_STEM or (lemmas[1] and len(one) < len(lemmas[1][-1])):
             return False  # a stump of a known word is no form of it
-        kept = fold(one)[: max(len(one) - self._LONGEST_ENDING, self._SHORTEST_STEM)]
-        if kept not in fold(other) and fold(write_out_umlauts(one))[: len(kept)] not in fold(
-            write_out_umlauts(other)
-        ):
-            return False
-        return self._stem(one) == self._stem(other) or self._base(one) == self._base(other)
+        has_same_stem = self._stem(one) == self._stem(other) or self._base(one) == self._base(other)
+        return has_same_stem and any(
+            self._keeps_most(fold(spell(one)), fold(spell(other))) for spell in (str, write_out_umlauts)
+        )
+
+    def _keeps_most(self, shorter: str, longer: str) -> bool:
+        """A stemmer also joins words that are derived from one root, and those differ in more."""
+        return shorter[: max(len(shorter) - self._LONGEST_ENDING, self._SHORTEST_STEM)] in longer
 
     def rough_keys(self, words: list[str], folded: list[str], openings: Set[str] | None) -> RoughKeys:
         stems = list(map(self._stem, words))

@@ -16,7 +16,7 @@ from lexspan.text.names import is_acronym
 _COMMON = 12  # pet, ice and sad, but not hose or tin
 _VERY_COMMON = 700  # all, was and will, but not door or oil
 _SHORTEST_FREE = 3  # letters in an acronym that may lose its capitals: Mg is not mg
-_LONG_LIST = 1_000
+_LONG_LIST = 1_000  # terms
 _LONGEST_VERY_COMMON = 5  # letters
 # The usual names for labels whose terms are proper names.
 _PROPER_LABEL = re.compile(
@@ -44,7 +44,7 @@ class CaseRules:
 
     def __init__(self, terms: list[Term], language: str) -> None:
         self._terms, self._language = terms, language
-        if len(terms) >= _LONG_LIST:  # the first text would have to wait for these
+        if len(terms) >= _LONG_LIST:  # it needs these almost at once, and a server's first text would wait
             lexicon.per_million("", language)
             _ = self._labels_in_capitals
 
@@ -52,7 +52,7 @@ class CaseRules:
         """A capitalised term matches in lower case, unless it is plainly a name and the phrase a word."""
         if term.cased or not (phrase.islower() and term.text.istitle()):
             return
-        if len(phrase) <= _LONGEST_VERY_COMMON and self._is_used(phrase, _VERY_COMMON):
+        if len(phrase) <= _LONGEST_VERY_COMMON and self._is_common(phrase, _VERY_COMMON):
             raise Mismatch("the term is capitalised, and in lower case it is a very common word")
         is_proper = style != Style.LOWER and is_proper_label(term.label)
         if is_proper and all(lexicon.is_word(word, self._language) for word in phrase.split()):
@@ -63,9 +63,7 @@ class CaseRules:
         pairs = [pair for pair in pairs if "&" not in (pair[0].text, pair[1].text)] or pairs
         ours, theirs = ("".join(pair[side].text for pair in pairs) for side in (0, 1))
         if style == Style.CAPITALS and theirs in (ours, ours.upper() + "S"):
-            if self._is_used(
-                theirs, _VERY_COMMON if self._may_be_typed_word(term) else _COMMON, unknown=True
-            ):
+            if self._is_common(theirs, _VERY_COMMON if self._may_be_typed_word(term) else _COMMON):
                 raise Mismatch("it is a common word, and the text around it is all in capitals")
             return True
         if _is_same_acronym(ours, theirs):
@@ -92,14 +90,16 @@ class CaseRules:
             return False
         if not lexicon.is_word_or_name(word, self._language):
             return True
-        return self._may_be_typed_word(term) and not self._is_used(word, _VERY_COMMON)
+        return self._may_be_typed_word(term) and not self._is_common(word, _VERY_COMMON)
 
-    def _is_used(self, word: str, least: float, unknown: bool = False) -> bool:
-        """Whether a word is at least so common. If nobody counted, `unknown` takes short words."""
+    def _is_common(self, word: str, least: float) -> bool:
+        """Whether a word is used at least so often. Where nobody has counted, short words pass for common."""
         if not lexicon.is_word(word.lower(), self._language):
             return False
         uses = lexicon.per_million(word, self._language)
-        return (unknown and len(word) <= _SHORTEST_FREE) if uses is None else uses >= least
+        if uses is None:
+            return least < _VERY_COMMON and len(word) <= _SHORTEST_FREE
+        return uses >= least
 
     def _may_be_typed_word(self, term: Term) -> bool:
         """Whether a short term may be an ordinary word typed in capitals, as HOSE is beside ENGINE."""

@@ -86,15 +86,19 @@ _bindings = CharTable(_binding, np.uint8)
 
 
 def stand_free(words: Words, first: Ints, last: Ints) -> NDArray[np.bool_]:
-    """Which spans of words plainly have no `obstacle` outside them, as nearly all do."""
+    """Which spans of words plainly have no `obstacle` outside them, as nearly all do.
+
+    It spares them the rules above, so a new rule needs its characters here too.
+    """
     starts, ends, codes = words.starts, words.ends, words.codes
     runs_on = np.append(ends[:-1] == starts[1:], False)
     chunks = np.cumsum(~runs_on) + runs_on  # the words between two spaces have one number
     bindings = _bindings(codes.take(starts))
     is_bound = np.zeros(len(words) + 2, bool)
-    is_bound[chunks[bindings + runs_on > _BINDS]] = True
+    is_bound[chunks[(bindings == _SIGN) | ((bindings == _BINDS) & runs_on)]] = True
     suspect = is_bound.take(chunks.take(first)) | is_bound.take(chunks.take(last))
-    suspect |= (ends.take(last) - starts.take(first) == 1) & (codes.take(starts.take(first)) < 128)
+    is_single = ends.take(last) - starts.take(first) == 1
+    suspect |= is_single & (codes.take(starts.take(first)) <= ord("z"))
     for end in (ends.take(first - 1), ends.take(last)):
         suspect |= codes.take(end) == ord("\u00ad")
     for before in (first - 1, first - 2):  # "non" and its kin, with or without a hyphen
