@@ -1,4 +1,4 @@
-"""Measure concept ids on BC5CDR's gold spans, with MEDIC and the MeSH chemicals as the term lists.
+"""Measure concepts on BC5CDR's gold spans, with MEDIC and the MeSH chemicals as lists, and on short lists.
 
 python benchmarks/concepts.py DATA [--split test]
 """
@@ -8,13 +8,17 @@ from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from lexspan import Entity, Matcher
 from lexspan.formats import read
 from lexspan.tagging.enrichers.concepts import Linker
+from lexspan.tagging.short_forms import definitions
 from lexspan.terms.lists import read_terms
-from lexspan.terms.matching.abbreviations import definitions
+from lexspan.terms.term import Term
+from lexspan.training.concepts import ENGLISH_EMBEDDER, meanings_of
+from lexspan.training.networks.loading import load_encoder
 
 
 def names(documents):
@@ -47,16 +51,18 @@ def tfidf(terms, documents):
     return [nearest.get(name, found) for name, found in zip(mentions, exact, strict=True)]
 
 
-def lexspan(matcher, linker, guess, documents):
-    """What the tagger does: a list match has its id, and the linker takes the rest."""
-    results = []
+def linked(matcher, linker, documents):
+    """What the tagger does with the gold spans: a match has its id, and the linker takes the rest."""
     for document, matches in zip(documents, matcher.pipe(d.text for d in documents), strict=True):
         matched = {(match.start, match.end, match.label): match for match in matches}
         spans = [(gold.start, gold.end, gold.label) for gold in document.entities]
         entities = [matched.get(span) or Entity(*span) for span in spans]
-        linker.link(document.text, entities, guess)
-        results += [(entity.concept, entity.guessed) for entity in entities]
-    return results
+        linker.link(document.text, entities)
+        yield entities
+
+
+def lexspan(matcher, linker, documents):
+    return [(one.concept, one.guessed) for entities in linked(matcher, linker, documents) for one in entities]
 
 
 def row(golds, results, known):
@@ -72,28 +78,63 @@ def row(golds, results, known):
     return " | ".join(f"{share:.1%}" for share in shares), len(inside), len(outside)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path, help="the folder that holds bc5cdr/, medic/ and terms/")
-    parser.add_argument("--split", choices=["train", "dev", "test"], default="dev")
-    args = parser.parse_args()
-    terms = read_terms({"Disease": args.data / "medic", "Chemical": args.data / "terms/mesh_chemicals.tsv"})
+def read_vocabularies(data):
+    return read_terms({"Disease": data / "medic", "Chemical": data / "terms/mesh_chemicals.tsv"})
+
+
+def bc5cdr(data, split, learn):
+    terms = read_vocabularies(data)
     known = {(term.label, term.concept.removeprefix("MESH:")) for term in terms}
-    documents = list(read(args.data / f"bc5cdr/{args.split}.pubtator"))
+    documents, matcher = list(read(data / f"bc5cdr/{split}.pubtator")), Matcher(terms)
     golds = [entity for document in documents for entity in document.entities]
-    ours = partial(lexspan, Matcher(terms), Linker(terms))
+    files = learn(terms, []).pack()  # lists this long are never compared with a text
     systems = {
         "plain lookup with abbreviations": partial(lookup, terms),
-        "lexspan": partial(ours, False),
+        "lexspan": partial(lexspan, matcher, Linker(terms)),
         "character trigram TF-IDF": partial(tfidf, terms),
-        "lexspan with guesses": partial(ours, True),
+        "lexspan with guesses": partial(lexspan, matcher, Linker(terms, files, guess=True)),
     }
     print("| system | right id | wrong, of ids given | unlisted: given an id | unlisted: guessed |")
     print("|---|---|---|---|---|")
     for name, system in systems.items():
         cells, inside, outside = row(golds, system(documents), known)
         print(f"| {name} | {cells} |")
-    print(f"\n{args.split}: {inside:,} mentions of listed concepts, {outside:,} of unlisted ones")
+    print(f"\n{split}: {inside:,} mentions of listed concepts, {outside:,} of unlisted ones\n")
+
+
+def short_lists(split):
+    """Each list of concept_lists/, and its names with the concepts that they mean, or None."""
+    for block in (Path(__file__).parent / f"concept_lists/{split}.txt").read_text("utf-8").split("\n[")[1:]:
+        title, _, lines = block.strip().partition("]\n")
+        others = dict(line.split(": ") for line in lines.split("\n"))
+        cases = {name: concept for concept, names in others.items() for name in names.split(", ")}
+        terms = [Term(concept, "X") for concept in others if concept != "none"]
+        yield title, terms, {name: None if concept == "none" else concept for name, concept in cases.items()}
+
+
+def short_list_table(learn):
+    print("| list | names | right concept | wrong concept | names with none: guessed |")
+    print("|---|---|---|---|---|")
+    for title, terms, cases in short_lists("dev"):
+        for kind, seen in (("in the training text", cases), ("new", [])):
+            linker = Linker(terms, learn(terms, [("X", name) for name in seen]).pack())
+            guesses = {name: guess.name for name in cases if (guess := linker.propose(name, "X"))}
+            listed = [name for name in cases if cases[name]]
+            right = sum(guesses.get(name) == cases[name] for name in listed)
+            wrong = sum(name in guesses for name in listed) - right
+            needless = sum(not cases[name] for name in guesses)
+            counts = f"{right} of {len(listed)} | {wrong} | {needless} of {len(cases) - len(listed)}"
+            print(f"| {title} | {kind} | {counts} |")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path, help="the folder that holds bc5cdr/, medic/ and terms/")
+    parser.add_argument("--split", choices=["train", "dev", "test"], default="dev")
+    args = parser.parse_args()
+    learn = partial(meanings_of, encoder=load_encoder(ENGLISH_EMBEDDER), rng=np.random.default_rng(0))
+    bc5cdr(args.data, args.split, learn)
+    short_list_table(learn)
 
 
 if __name__ == "__main__":

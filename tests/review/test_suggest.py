@@ -9,7 +9,7 @@ from conftest import EXAMPLES
 
 import lexspan
 from lexspan.cli import main
-from lexspan.terms.lists import read_terms
+from lexspan.terms.lists import read_lists, read_terms
 
 NOTES = str(EXAMPLES / "notes.jsonl")
 
@@ -22,7 +22,7 @@ def rows(capsys, *words):
 def test_every_new_name_is_listed_once_best_first(model, notes, capsys):
     found = rows(capsys, model, NOTES)
     tagged = [e for entities in lexspan.load(model).pipe(notes) for e in entities if e.source == "model"]
-    assert list(found[0]) == ["term", "label", "count", "score", "example"]
+    assert ",".join(found[0]) == "term,label,count,score,example,concept,name,confidence,reject"
     assert sum(int(row["count"]) for row in found) == len(tagged) > 0
     assert len({row["term"].lower() for row in found}) == len(found)
     assert found == sorted(found, key=lambda row: -float(row["score"]))
@@ -32,7 +32,7 @@ def test_every_new_name_is_listed_once_best_first(model, notes, capsys):
 
 @pytest.mark.parametrize("name", ["new.csv", "new.xlsx"])
 def test_the_file_is_a_term_list(model, tmp_path, capsys, name):
-    expected = [(row["term"], row["label"], None) for row in rows(capsys, model, NOTES)]
+    expected = [(row["term"], row["label"], row["concept"] or None) for row in rows(capsys, model, NOTES)]
     assert main(["suggest", str(model), NOTES, "--out", str(tmp_path / name)]) == 0
     assert [term[:3] for term in read_terms(tmp_path / name)] == expected
 
@@ -59,3 +59,33 @@ def test_suggesting_and_asking_need_no_torch(model):
         f"import sys, lexspan.cli.review; assert not lexspan.cli.main({words}) and 'torch' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
+
+
+def test_kept_rows_become_synonyms_and_deleted_ones_stay_rejected(model, notes, tmp_path, capsys):
+    first, second, third = rows(capsys, model, NOTES, "--top", 3)
+    listed = [EXAMPLES / "terms.csv", (first["term"] + "q", first["label"], "D9", "Nine")]
+    lexspan.load(model, terms=listed).save(tmp_path / "model")
+    out = tmp_path / "new.csv"
+    words = ["suggest", str(tmp_path / "model"), NOTES, "--top", "3", "--out", str(out)]
+    assert main(words) == 0
+    lines = out.read_text(encoding="utf-8-sig").splitlines()
+    assert float(next(csv.DictReader(lines))["confidence"]) > 0.5
+    out.write_text("\n".join(lines[:2] + lines[3:]), encoding="utf-8")
+
+    tagger = lexspan.load(model, terms=[*listed, out])
+    found = {e.text.lower(): (e.concept, e.name) for entities in tagger.pipe(notes) for e in entities}
+    assert found[first["term"].lower()] == ("D9", "Nine")
+    assert second["term"].lower() not in found
+
+    tagger.save(tmp_path / "model")
+    assert main(words) == 0  # over the same file, which loses neither kind of answer
+    terms, excluded = read_lists(out, None)
+    assert [term.text for term in terms[:2]] == [first["term"], third["term"]]
+    assert [term.text for term in excluded] == [second["term"]]
+
+
+def test_untagged_phrases_near_the_list(model, tmp_path, capsys):
+    lexspan.load(model, terms=[("gearbox", "Part", "P1")], threshold=1).save(tmp_path / "model")
+    (tmp_path / "in.jsonl").write_text('{"text": "The gearbx is on the table."}\n' * 3, encoding="utf-8")
+    best = rows(capsys, tmp_path / "model", tmp_path / "in.jsonl", "--untagged")[0]
+    assert [best[column] for column in ("term", "label", "count", "concept")] == ["gearbx", "Part", "3", "P1"]

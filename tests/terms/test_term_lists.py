@@ -1,4 +1,5 @@
 import argparse
+import datetime
 import gc
 import gzip
 import json
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 
 from lexspan import LexspanError, Matcher
 from lexspan.cli import main, options, term_options
-from lexspan.formats.tables.rows import write_rows
+from lexspan.formats.tables.writer import write_rows
 from lexspan.terms.lists import offers, read_lists, read_terms
 from lexspan.terms.term import Term
 
@@ -416,4 +417,24 @@ def test_deleted_suggestions_are_excluded_unless_another_list_has_them():
     terms, excluded = read_lists(["new.csv", ("rash", "X")], ["and"])
     assert [term.text for term in terms] == ["dizzy", "rash"]
     assert sorted(term.text for term in excluded) == ["and", "itchy", "of", "the"]
+    offers.record(Path("new.csv"), offers.Offer(["the", "dizzy", *(f"unread {n}" for n in range(100))], []))
+    assert [term.text for term in read_lists("new.csv", None)[1]] == ["itchy", "the"]
     assert read_lists(saved("term,label\nanother list,X\n", "new.csv"), None)[1] == []
+
+
+def test_a_workbook_is_read_as_its_sheet_shows():
+    openpyxl = pytest.importorskip("openpyxl")
+    book = openpyxl.Workbook()
+    for row in [("term", "id"), ("zip", 123), ("icd", 250.1), (datetime.date(2024, 9, 2), 3), ("long", 9e17)]:
+        book.active.append(row)
+    book.active["B2"].number_format, book.active["B3"].number_format = "00000", "0.00"
+    book.create_sheet("Read me").append(["Ask before you change it."])
+    book.save("a.xlsx")
+    problems = []
+    terms = read_terms("X=a.xlsx", report=problems.append)
+    assert [(term.text, term.concept) for term in terms] == [
+        ("zip", "00123"),
+        ("icd", "250.10"),
+        ("long", None),
+    ]
+    assert [problem.split(":")[0] for problem in problems] == ["a.xlsx, line 4", "a.xlsx, line 5"]

@@ -45,7 +45,8 @@ entities = tagger("Your text.")
 ## What it can reveal
 
 The folder holds the term list and the exclusions, any answers from a review, and the inputs' file names and
-hashes. It holds no sentence of the training text.
+hashes. It holds no sentence of the training text. For guessing concepts it may hold hashes of the new names
+that it tagged in two documents or more, by which a reader can confirm such a name.
 
 {traces}
 

@@ -91,6 +91,16 @@ class Suggestion(NamedTuple):
     count: int  # type: ignore[assignment]
     score: float
     example: str
+    concept: str | None = None
+    name: str | None = None
+    """The listed concept that the term may mean: its id, if it has one, and its preferred name."""
+    confidence: float | None = None
+
+
+def with_concept(row: Suggestion, tagger: Tagger) -> Suggestion:
+    if guess := tagger.linker.propose(row.term, row.label):
+        return row._replace(concept=guess.concept, name=guess.name, confidence=round(guess.confidence, 2))
+    return row
 
 
 def suggest(tagger: Tagger, texts: Iterable[str]) -> list[Suggestion]:

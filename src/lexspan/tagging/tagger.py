@@ -41,7 +41,7 @@ class Tagger(Pipeline):
         self.summary = ""
         """What training found, if this tagger comes straight from `train`."""
         self.network = BODIES[model.manifest["network"]["body"]](model)
-        self._linker = Linker(self.terms)
+        self.linker = Linker(self.terms, model.files, self.language, guess)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Tagger, (self.model, self._guess, self.context or OFF)
@@ -59,7 +59,7 @@ class Tagger(Pipeline):
     @property
     def enrichers(self) -> list[Enricher]:
         abbreviations = [Abbreviations(self._stands_alone)] if self.decoder.contextual else []
-        return [*abbreviations, self.decoder.apply_threshold, self._link]
+        return [*abbreviations, self.decoder.apply_threshold, self.linker]
 
     def drafts(self, texts: Iterable[str]) -> Iterator[Draft]:
         """The drafts hold all that the network proposes, however unlikely."""
@@ -85,11 +85,6 @@ class Tagger(Pipeline):
         sure = (short.score or 0.0) > SURE
         return short.source == "list" and (sure or short.label not in self.decoder.labels)
 
-    def _link(self, batch: Batch) -> None:
-        for draft in batch.drafts:
-            if draft.entities:
-                self._linker.link(draft.text, draft.entities, self._guess)
-
     def save(self, path: StrPath) -> None:
         """Write the model folder, whole or not at all. It replaces an earlier model, and nothing else."""
         folder.save(self.model, card(self.model.manifest, self.labels, len(self.terms)), path)
@@ -107,8 +102,8 @@ def load(
     """Open a model folder.
 
     `terms` replaces the list that the model was trained with, and `exclude` adds names that are never tagged.
-    A higher `threshold` gives fewer and surer mentions. With `guess`, a mention that has no id gets that of
-    the nearest term, marked as guessed. `context` chooses the cues for negation: a file, a language, "none".
+    A higher `threshold` gives fewer and surer mentions. With `guess`, a mention that has no concept gets
+    the likeliest, marked as guessed. `context` chooses the cues for negation: a file, a language, "none".
     `language` replaces the one that the model was trained with.
     """
     if threshold is not None and not 0 <= threshold <= 1:

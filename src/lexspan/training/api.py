@@ -77,6 +77,11 @@ def train(
         "settings": dataclasses.asdict(chosen),
         **inputs.record,
     }
+    if method.default_encoder:
+        from lexspan.training.concepts import learn_meanings
+
+        usual = job.encoder_name == method.default_encoder(inputs.language)
+        model.files |= learn_meanings(Tagger(model), job, named=encoder is not None, usual=usual)
     tagger = Tagger(model)
     tagger.summary = summarise(job, inputs, tagger)
     return tagger

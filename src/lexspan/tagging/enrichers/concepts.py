@@ -1,165 +1,157 @@
-"""Concept ids for mentions that are not spelled as any term is."""
+"""Concepts for the mentions that are not spelled as any term is."""
 
 import re
-import unicodedata
-from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import Any
 
-import numpy as np
-
 from lexspan.documents import Entity
-from lexspan.tagging.enrichers.nearest import Nearest
-from lexspan.terms.matching.abbreviations import definitions, uses
-from lexspan.terms.matching.spelling import is_acronym, spelling
-from lexspan.terms.term import Term
+from lexspan.model.meanings import Meanings
+from lexspan.tagging.batch import Batch
+from lexspan.tagging.enrichers.abbreviations import written_out
+from lexspan.tagging.enrichers.guesses import Guess, Guesser, concept_of, preferred_name
+from lexspan.tagging.enrichers.resemblance import abbreviates
+from lexspan.terms.term import Term, one_concept
+from lexspan.text.names import is_acronym, name_key
 
-_LEAST_SIMILARITY = 0.4
-_IN_DOCUMENT = 0.2  # added to the similarity of a concept that the document names elsewhere
-_CANDIDATES = 50
-_SHORT = 5  # the most characters in an abbreviation that the document does not define
-_CACHED = 100_000
-
-# Numbers stay whole, and a hyphen counts only where it is a sign: (-)-menthol, CD4-, -20.
-_WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\s\d,.()\[\]\-‐‑–]+|(?<![^\s(])-(?=\S)|-$")
-_POSSESSIVE = re.compile(r"(?<=\w{3})['’]s\b")
-_SPELLINGS = [  # plurals, then British spellings; short words are left alone
-    (re.compile(r"(?<=...)ies$"), "y"),
-    (re.compile(r"(?<=..(?:ss|sh|ch))es$|(?<=..x)es$|(?<=..[^sui])s$"), ""),
-    (re.compile(r"[ao]e(?=(?!ing$)[a-z]{3})|(?<=...)oe(?=a)"), "e"),
-    (re.compile(r"(?<=...)our"), "or"),
-    (re.compile(r"(?<=..[bt])re$"), "er"),
-    (re.compile(r"(?<=...[iy])s(?=e$|ed$|ing$|er$|ation)"), "z"),
-    (re.compile(r"ulph"), "ulf"),
-]
+LONGEST_SHORT_FORM = 5
+"""The most characters in an abbreviation that the document does not define."""
+SHORT_FORM_CONFIDENCE = 0.7
+OPENING, CLOSINGS = re.compile(r" ?[(\[]"), (")", "]", ",", ";")
+_CACHED_NAMES = 100_000
 
 
-@lru_cache(_CACHED)
-def _plain(word: str) -> str:
-    for pattern, form in _SPELLINGS:
-        word = pattern.sub(form, word)
-    return word
+class _Variants:
+    """The terms of one label that have an id or a preferred name, by what their variants share."""
 
+    def __init__(self, terms: list[Term], language: str) -> None:
+        self._language = language
+        self._by_key: dict[str, list[Term]] = {}
+        for term in terms:
+            for key in filter(str.strip, self._keys(term.text)):
+                self._by_key.setdefault(key, []).append(term)
+        self.fitting = lru_cache(_CACHED_NAMES)(self._fitting)
 
-def _keys(name: str) -> list[str]:
-    """What a name's variants share. "Anaemias, Haemolytic" is "hemolytic anemia", and "anemia hemolytic"."""
-    parts = _POSSESSIVE.sub("", unicodedata.normalize("NFKC", name).casefold()).split(", ")
-    parts = [" ".join(map(_plain, _WORD.findall(part))) for part in parts]
-    return [" ".join(parts[::-1]), " ".join(parts)] if len(parts) > 1 else parts
+    def _keys(self, name: str) -> list[str]:
+        """An index's "Anemia, Hemolytic" is "hemolytic anemia" first, and then "anemia hemolytic"."""
+        parts = name.split(", ")
+        orders = [parts[::-1], parts] if len(parts) > 1 else [parts]
+        return [name_key(" ".join(order), self._language) for order in orders]
 
-
-def _one(terms: list[Term]) -> Term | None:
-    """A preferred name beats a synonym. Concepts that still tie give no id."""
-    best = [term for term in terms if term.text == term.name] or terms
-    return best[0] if len({term.concept for term in best}) == 1 else None
-
-
-def _abbreviates(short: str, long: str) -> bool:
-    letters = iter(long.lower())
-    return short[0].lower() == long[0].lower() and all(c in letters for c in short.lower() if c.isalpha())
-
-
-class _Vocabulary:
-    """The terms of one label. Each index is built when it is first needed."""
-
-    def __init__(self, terms: list[Term]) -> None:
-        self._terms = terms
-        self.variant = lru_cache(_CACHED)(self._variant)
-        self._near = lru_cache(_CACHED // 20)(self._candidates)
-
-    @cached_property
-    def _keyed(self) -> dict[str, list[Term]]:
-        keyed = defaultdict(list)
-        for term in self._terms:
-            for key in filter(str.strip, _keys(term.text)):
-                keyed[key].append(term)
-        return dict(keyed)
-
-    @cached_property
-    def _index(self) -> tuple[Nearest, list[list[Term]]]:
-        return Nearest(list(self._keyed)), list(self._keyed.values())
-
-    def _variant(self, name: str) -> Term | None:
-        def fits(term: Term) -> bool:  # an acronym has no variants
-            return term.text == name or not any(is_acronym(spelling(s), False) for s in (term.text, name))
-
-        return _one(list(filter(fits, self._keyed.get(_keys(name)[0], []))))
-
-    def _candidates(self, name: str) -> list[tuple[float, Term]]:
-        if not (key := _keys(name)[0].strip()) or not self._keyed:
-            return []
-        index, groups = self._index
-        scores = index.similarities(key)
-        near = np.flatnonzero(scores >= max(scores.max() - _IN_DOCUMENT, _LEAST_SIMILARITY))
-        near = near[np.argsort(-scores[near], kind="stable")[:_CANDIDATES]]
-        return [(round(float(scores[at]), 6), term) for at in near for term in groups[at]]
-
-    def guesses(self, names: set[str], linked: set[Term]) -> dict[str, Term | None]:
-        """`linked` has the document's mentions with ids, because a text comes back to its concepts."""
-        seen, longs = {term.concept for term in linked}, sorted(t for t in linked if len(t.text) > _SHORT)
-        found: dict[str, Term | None] = {}
-        for name in names:
-            short = name.removesuffix("s") if 1 < len(name) <= _SHORT and name.isalnum() else ""
-            meant = [term for term in longs if _abbreviates(short, term.text)] if short else []
-            if len({term.concept for term in meant}) == 1:
-                found[name] = meant[0]
-            else:
-                scored = [(score + _IN_DOCUMENT * (t.concept in seen), t) for score, t in self._near(name)]
-                best = max((score for score, _ in scored), default=0)
-                found[name] = _one([term for score, term in scored if score == best])
-        return found
+    def _fitting(self, name: str) -> list[Term]:
+        """The terms that are the same name. An acronym has no variants, and nor has a cased term."""
+        return [
+            term
+            for term in self._by_key.get(self._keys(name)[0], [])
+            if term.text == name or not (term.cased or is_acronym(term.text) or is_acronym(name))
+        ]
 
 
 class Linker:
-    """Gives a mention the id of a term of its label that is the same name, differently written."""
+    """Gives a mention the concept of a term of its label that is the same name, differently written.
 
-    def __init__(self, terms: Iterable[Term]) -> None:
-        self._terms = [term for term in terms if term.concept]
-        by_label = defaultdict(list)
+    With `guess`, the likeliest concept will do, and is marked. `files` are the model's, for its meanings.
+    Each index is built when it is first needed.
+    """
+
+    def __init__(
+        self,
+        terms: Iterable[Term],
+        files: Mapping[str, bytes] | None = None,
+        language: str = "en",
+        guess: bool = False,
+    ) -> None:
+        self._terms, self._files, self._language, self._guess = list(terms), files or {}, language, guess
+        self._by_label: dict[str, list[Term]] = defaultdict(list)
         for term in self._terms:
-            by_label[term.label].append(term)
-        self._vocabularies = {label: _Vocabulary(own) for label, own in by_label.items()}
+            self._by_label[term.label].append(term)
+        self._linked_labels = {term.label for term in self._terms if term.concept or term.name}
+        self._variants = lru_cache(None)(self._variants_of)
+        self.guesser = lru_cache(None)(self._guesser_of)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Linker, (self._terms,)
+        return Linker, (self._terms, self._files, self._language, self._guess)
 
-    def link(self, text: str, entities: list[Entity], guess: bool = False) -> None:
-        """Fill in the entities that have no concept. With `guess` the nearest term will do, and is marked."""
-        bare = [entity for entity in entities if not entity.concept and entity.label in self._vocabularies]
-        capitals = any(not text[entity.start : entity.end].islower() for entity in bare)
-        shorts = _short_forms(text, entities) if capitals else []
-        left: defaultdict[str, list[tuple[Entity, str]]] = defaultdict(list)
-        for entity in bare:
-            name = _written_out(text, entity, shorts)
-            if term := self._vocabularies[entity.label].variant(name):
+    def _variants_of(self, label: str) -> _Variants:
+        return _Variants([t for t in self._by_label.get(label, []) if t.concept or t.name], self._language)
+
+    def _guesser_of(self, label: str) -> Guesser:
+        return Guesser(self._by_label.get(label, []), self.meanings)
+
+    @cached_property
+    def meanings(self) -> Meanings | None:
+        return Meanings.unpack(self._files)
+
+    def __call__(self, batch: Batch) -> None:
+        if self._linked_labels or self._guess:
+            for draft in batch.drafts:
+                self.link(draft.text, draft.entities)
+
+    def link(self, text: str, entities: list[Entity]) -> None:
+        """Fill in the entities that have no concept."""
+        labels = self._by_label if self._guess else self._linked_labels
+        bare = [one for one in entities if one.label in labels and not (one.concept or one.name)]
+        if not bare:
+            return
+        left = []
+        for entity, name in zip(bare, written_out(text, entities, bare), strict=True):
+            fitting = self._variants(entity.label).fitting(name)
+            if term := _agreed(fitting):
                 entity.concept, entity.name = term.concept, term.name
-            elif guess:
-                left[entity.label].append((entity, name))
-        for label, pairs in left.items():
-            own = (e for e in entities if e.label == label and e.concept and not e.guessed)
-            linked = {Term(text[e.start : e.end], label, e.concept, e.name or "") for e in own}
-            guesses = self._vocabularies[label].guesses({name for _, name in pairs}, linked)
-            for entity, name in pairs:
-                if term := guesses[name]:
-                    entity.concept, entity.name, entity.guessed = term.concept, term.name or None, True
+            elif self._guess and (fitting or entity.source != "list"):  # else it is a concept of its own
+                left.append((entity, name))
+        if left:
+            self._guess_all(text, entities, left)
+
+    def _guess_all(self, text: str, entities: list[Entity], left: list[tuple[Entity, str]]) -> None:
+        for label in {entity.label for entity, _ in left}:
+            own = [entity for entity in entities if entity.label == label]
+            unlinked = [(entity, name) for entity, name in left if entity.label == label]
+            named = [
+                one for one in own if (one.concept or one.name or one.source == "list") and not one.guessed
+            ]
+            terms = list(dict.fromkeys(Term(text[e.start : e.end], label, e.concept, e.name) for e in named))
+            nearby, glossed = set(map(concept_of, terms)), _glossed(text, own)
+            guesses: dict[str, Guess | None] = {}
+            for entity, name in unlinked:
+                if name not in guesses:
+                    meant = glossed.get(name, name)
+                    guesses[name] = _as_short_form(meant, terms) or self.propose(meant, label, nearby)
+                if guess := guesses[name]:
+                    entity.concept, entity.name, entity.guessed = guess.concept, guess.name, True
+
+    def propose(self, name: str, label: str, nearby: Collection[str] = ()) -> Guess | None:
+        """The concept of a label that a phrase means, or None if none fits."""
+        if term := _agreed(self._variants(label).fitting(name)):
+            return Guess(term.concept, preferred_name(term), 1.0)
+        return self.guesser(label).guess(name, nearby)
 
 
-def _short_forms(text: str, entities: list[Entity]) -> list[tuple[int, int, str]]:
-    """Start, end and long form of each use of an abbreviation that the text defines."""
-    starts = {entity.end: entity.start for entity in reversed(entities)}
-    longs: dict[str, str] = {}
-    for short, start, end in definitions(text):  # the mention may start before the letters do
-        longs.setdefault(short, text[min(start, starts.get(end, start)) : end])
-    found = ((start, end, longs[short]) for start, end, short in uses(text, longs))
-    return sorted(found, key=lambda use: (use[0], -use[1]))
+def _agreed(terms: list[Term]) -> Term | None:
+    """The term that stands for several, unless their concepts tie."""
+    term = one_concept(terms) if terms else None
+    return term if term and (term.concept or term.name) else None
 
 
-def _written_out(text: str, entity: Entity, shorts: list[tuple[int, int, str]]) -> str:
-    name, reach = "", entity.start
-    for start, end, long in shorts[bisect_left(shorts, (entity.start,)) : bisect_left(shorts, (entity.end,))]:
-        if reach <= start and end <= entity.end:
-            name += text[reach:start]
-            name, reach = name if long in name else name + long, end
-    return name + text[reach : entity.end]
+def _as_short_form(name: str, named: Iterable[Term]) -> Guess | None:
+    """The one concept of the document that a name may abbreviate, as "PB" does beside "phenobarbital"."""
+    if not (1 < len(name) <= LONGEST_SHORT_FORM and name.isalnum() and is_acronym(name)):
+        return None
+    short = name.removesuffix("s")
+    meant = [term for term in named if len(term.text) > LONGEST_SHORT_FORM and abbreviates(short, term.text)]
+    if len(set(map(concept_of, meant))) != 1:
+        return None
+    return Guess(meant[0].concept, preferred_name(meant[0]), SHORT_FORM_CONFIDENCE)
+
+
+def _glossed(text: str, entities: list[Entity]) -> dict[str, str]:
+    """The mention before each short one in brackets. "estradiol (E2)" defines E2, whatever its letters."""
+    glossed: dict[str, str] = {}
+    for first, second in pairwise(entities):
+        short = text[second.start : second.end]
+        is_gloss = OPENING.fullmatch(text, first.end, second.start) and text.startswith(CLOSINGS, second.end)
+        if is_gloss and not short.islower() and " " not in short:
+            glossed.setdefault(short, text[first.start : first.end])
+    return glossed

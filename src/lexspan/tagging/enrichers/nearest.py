@@ -1,6 +1,7 @@
 """The nearest of many names, by the cosine of TF-IDF vectors of character trigrams."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,3 +39,8 @@ class Nearest:
             shared[self._owners[start : start + count]] += weight
         unseen = (len(grams) - len(at)) * (1 + np.log(1 + len(shared))) ** 2
         return shared / (self._lengths * (self._weights[at].sum() + unseen) ** 0.5)
+
+
+def highest(scores: NDArray[Any], count: int) -> NDArray[np.int64]:
+    """The places of the highest scores, in no order."""
+    return np.argpartition(-scores, count)[:count] if len(scores) > count else np.arange(len(scores))

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from lexspan.errors import LexspanError
-from lexspan.formats.tables import rows as tables
-from lexspan.formats.tables.rows import Row
+from lexspan.formats.tables import delimited
+from lexspan.formats.tables.delimited import Row
 from lexspan.terms.lists import plausible, published
 from lexspan.terms.lists.header import YES_OR_NO, find_header, header_key, is_comment, is_header
 from lexspan.terms.lists.layout import ROLES, Layout, by_content, by_header, named_by_user
@@ -28,21 +28,21 @@ NUMBERED_NAME = re.compile(r"\d['′]?,\d")
 
 def delimiter_of(text: str, request: Request) -> str:
     """A list with one term a line has no delimiter, though its names may hold commas."""
-    delimiter = tables.delimiter_of(text, is_header)
-    if delimiter in ("\t", tables.UNSPLIT):
+    delimiter = delimited.delimiter_of(text, is_header)
+    if delimiter in ("\t", delimited.UNSPLIT):
         return "\t" if "\t" in text else delimiter
-    sample = islice(tables.split(text, delimiter, request.place, strict=False), SAMPLE_ROWS)
+    sample = islice(delimited.split(text, delimiter, request.place, strict=False), SAMPLE_ROWS)
     rows = [cells for _, cells in sample]
     if (top := _header_place(rows, request)) is not None:
-        return delimiter if len(rows[top]) > 1 else tables.UNSPLIT
+        return delimiter if len(rows[top]) > 1 else delimited.UNSPLIT
     rows = [cells for cells in rows if not is_comment(cells)]
     is_plain_text = request.plain and (not request.needs_labels or f"{delimiter} " in text)
     split_lines = (delimiter.join(row) for row in rows if len(row) > 1)
     only_in_names = delimiter == "," and all(map(NUMBERED_NAME.search, split_lines))
     if is_plain_text or only_in_names:
-        return delimiter if request.columns else tables.UNSPLIT
+        return delimiter if request.columns else delimited.UNSPLIT
     is_even = len(set(map(len, rows))) == 1
-    return delimiter if request.needs_labels or is_even else tables.UNSPLIT
+    return delimiter if request.needs_labels or is_even else delimited.UNSPLIT
 
 
 def _header_place(rows: list[list[str]], request: Request) -> int | None:

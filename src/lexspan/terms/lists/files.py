@@ -4,12 +4,14 @@ import io
 import re
 import zipfile
 import zlib
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from lexspan.errors import LexspanError, remark
 from lexspan.formats import decoding
-from lexspan.formats.tables import rows as tables
+from lexspan.formats.tables import delimited, parquet, workbook
+from lexspan.formats.tables.cells import TypedRow, as_text
 from lexspan.terms.lists import offers, ontologies, published, records
 from lexspan.terms.lists.columns import delimiter_of, table_terms
 from lexspan.terms.lists.request import Account, Request
@@ -25,6 +27,8 @@ OTHER_FILES = {
     "an archive": rb"(?s)BZh\d1AY&SY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|.{257}ustar",
     "a Git LFS pointer to a file that was never fetched": rb"version https://git-lfs",
 }
+NOTES = re.compile(r"notes?|read ?me|about|info(rmation)?|instructions|legend|cover|change ?log", re.I)
+"""The names of sheets that hold no list."""
 MARKUP = re.compile(r"\s*<(\?xml|!doctype|!--|html|\w[\w:]*( [^<>]*)?>\s*<\w)", re.I)
 BULLET = re.compile(r"^[ \t]*(?:[-*•·–]|\d+[.)])[ \t]+", re.M)
 NAMES_IN_A_ROW = re.compile(r"([^,;\r\n]+[,;] ){3}[^\r\n]+")
@@ -34,9 +38,9 @@ def file_terms(path: Path, request: Request) -> list[Term]:
     request = replace(request, place=str(path), account=Account())
     rejected_before = len(request.rejected)
     terms = _terms(path, request)
-    if request.labelled and (deleted := offers.deleted(path, terms)):
+    if deleted := offers.deleted(path, terms):
         request.rejected[rejected_before:] = dict.fromkeys(request.rejected[rejected_before:] + deleted)
-    request.account.left_out["rejected, and so excluded"] = len(request.rejected) - rejected_before
+    request.account.left_out["rejected"] = len(request.rejected) - rejected_before
     if request.say:
         request.say(request.account.line(request.place, terms))
     return terms
@@ -47,16 +51,16 @@ def _terms(path: Path, request: Request) -> list[Term]:
     # The largest vocabularies have a record a line, and are never held whole.
     if vocabulary := published.by_lines(content.head.decode("utf-8-sig", "replace"), request):
         encoding = content.encoding(request.encoding, request.say or remark)
-        blocks = decoding.line_blocks(
-            decoding.text_pieces(content.pieces(), encoding, request.place), request.place
-        )
+        blocks = decoding.text_blocks(content.pieces(), encoding, request.place)
         return published.line_terms(vocabulary, decoding.split_lines(blocks), request)
     data = _unzipped(b"".join(content.pieces()), request)
     for kind, signature in OTHER_FILES.items():
         if re.match(signature, data):
             raise request.no_list(kind)
-    if tables.is_binary(data):
-        return table_terms(tables.binary_rows(data, request.place), request)
+    if workbook.is_workbook(data):
+        return table_terms(_typed_in(_sheet_rows(data, request)), request)
+    if parquet.is_parquet(data):
+        return table_terms(_typed_in(parquet.rows(data, request.place)), request)
     if syntax := ontologies.rdf_syntax(data[:HEAD]):  # RDF states its own encoding
         return ontologies.rdf_terms(data, syntax, request)
     text = decoding.decode(data, request.place, request.encoding, request.say or remark)
@@ -76,12 +80,38 @@ def _text_terms(text: str, request: Request) -> list[Term]:
     if request.labelled and NAMES_IN_A_ROW.fullmatch(text[:HEAD].strip()[:1000]):
         raise LexspanError(f"{request.place}: all the names are on one line. Put one term on each line.")
     text = _without_bullets(text)
-    return table_terms(tables.split(text, delimiter_of(text, request), request.place), request)
+    return table_terms(delimited.split(text, delimiter_of(text, request), request.place), request)
+
+
+def _sheet_rows(data: bytes, request: Request) -> Iterable[TypedRow]:
+    """The rows of the one sheet that is more than notes."""
+    every = workbook.sheets(data, request.place, shown=True)
+    sheets = [sheet for sheet in every if not NOTES.fullmatch(sheet.name)] or every
+    if len(sheets) > 1:
+        names = ", ".join(sheet.name for sheet in sheets)
+        raise LexspanError(
+            f"{request.place}: several sheets hold data ({names}). Save the one to read by itself."
+        )
+    if len(every) > 1:
+        request.account.notes.append(f'Only the sheet "{sheets[0].name}" is read')
+    if not data.startswith(workbook.ZIP) or b"opendocument" in data[:100]:
+        request.account.notes.append("Numbers are read without their formats; as .xlsx, 007 keeps its zeros")
+    return sheets[0].rows() if sheets else []
+
+
+def _typed_in(rows: Iterable[TypedRow]) -> Iterator[delimited.Row]:
+    """Stored values as text. A float too large to be exact stays in the form that shows it."""
+
+    def text(value: object) -> str:
+        is_inexact = isinstance(value, float) and abs(value) >= workbook.EXACT_BELOW
+        return f"{value:.5E}" if is_inexact else as_text(value)
+
+    return ((line, list(map(text, values))) for line, values in rows)
 
 
 def _unzipped(data: bytes, request: Request) -> bytes:
     """The one list in a zip file, which is how GeoNames ships. A workbook is a zip file too, and stays."""
-    if not data.startswith(b"PK\x03\x04"):
+    if not data.startswith(workbook.ZIP):
         return data
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:

@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import chain
 
 from lexspan.errors import LexspanError
-from lexspan.formats.tables.rows import Row
+from lexspan.formats.tables.delimited import Row
 from lexspan.terms.lists.header import HEADERS, LAST_RESORTS, YES_OR_NO, filled, header_key
 from lexspan.terms.lists.request import Request
 

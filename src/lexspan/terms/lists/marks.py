@@ -22,3 +22,9 @@ def apply_marks(terms: list[Term]) -> None:
 
 def unmarked(name: str) -> str:
     return _MARKED.sub("", name) if name.endswith("]") else name
+
+
+def marked(term: Term) -> str:
+    """A term's text as a list spells it."""
+    marks = [mark for mark in MARKS if getattr(term, mark)]
+    return f"{term.text} [{', '.join(marks)}]" if marks else term.text

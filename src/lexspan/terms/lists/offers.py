@@ -7,10 +7,13 @@ import orjson
 
 from lexspan.errors import LexspanError
 from lexspan.files import staged
+from lexspan.terms.lists.marks import unmarked
 from lexspan.terms.term import Term
 from lexspan.text.names import name_key
 
 SUFFIX = ".offered"
+MOST_READ_AT_THE_END = 50
+"""When more rows than this are gone from the end, the user has cut the file off, and not judged them."""
 
 
 class Offer(NamedTuple):
@@ -35,12 +38,16 @@ def deleted(path: Path, terms: list[Term]) -> list[str]:
         return []
     try:
         offer = Offer(**orjson.loads(record_path(path).read_bytes()))
-        kept = {name_key(term.text) for term in terms}
-        gone = [name for name in offer.names if name_key(name) not in kept]
+        kept = {name_key(unmarked(term.text)) for term in terms}
+        is_kept = [name_key(name) in kept for name in offer.names]
         earlier = [name for name in offer.rejected if name_key(name) not in kept]
     except (OSError, ValueError, TypeError, AttributeError) as error:
         raise LexspanError(
             f"{record_path(path)}: is damaged. Delete it, and no row counts as rejected."
         ) from error
-    is_another_list = bool(terms and gone) and len(gone) == len(offer.names)
-    return [] if is_another_list else earlier + gone
+    if terms and offer.names and not any(is_kept):  # another list has taken the file's place
+        return []
+    last_kept = max((at for at, stays in enumerate(is_kept) if stays), default=-1)
+    is_cut_off = len(is_kept) - last_kept - 1 > MOST_READ_AT_THE_END
+    read = offer.names[: last_kept + 1] if is_cut_off else offer.names
+    return earlier + [name for name, stays in zip(read, is_kept, strict=False) if not stays]

@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 
 from lexspan.errors import LexspanError
-from lexspan.formats.tables.rows import typed
+from lexspan.formats.tables.cells import as_text
 from lexspan.terms.lists import published
 from lexspan.terms.lists.columns import table_terms
 from lexspan.terms.lists.request import Request
@@ -54,7 +54,7 @@ def record_terms(records: Sequence[Mapping[Any, Any]], request: Request) -> list
 
 def _cell(value: Any) -> str:
     """A list ends with a separator too, which shows that the commas in its only item part nothing."""
-    return typed(value) + "|" if isinstance(value, list) and "," in typed(value) else typed(value)
+    return as_text(value) + "|" if isinstance(value, list) and "," in as_text(value) else as_text(value)
 
 
 def _parsed(text: str, line: int, request: Request) -> Any:
@@ -110,8 +110,8 @@ def _pattern_terms(entries: dict[int, Any], unit: str, request: Request) -> Iter
             raise LexspanError(f'{place}: no "pattern". Write {{"label": "City", "pattern": "Oslo"}}.')
         phrase, cased = _phrase(pattern)
         if phrase:
-            label = request.label_of(phrase, typed(record.get("label")).strip(), number)
-            yield Term(phrase, label, typed(record.get("id")) or None, cased=cased)
+            label = request.label_of(phrase, as_text(record.get("label")).strip(), number)
+            yield Term(phrase, label, as_text(record.get("id")) or None, cased=cased)
         else:
             request.report(
                 f"{place}: {orjson.dumps(pattern).decode()} is not a literal phrase. "

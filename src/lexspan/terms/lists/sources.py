@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain, islice, zip_longest
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import Any
 
 from lexspan.errors import LexspanError
 from lexspan.files import StrPath
-from lexspan.formats.tables.rows import typed
+from lexspan.formats.tables.cells import as_text
 from lexspan.terms.lists import offers
 from lexspan.terms.lists.files import file_terms
 from lexspan.terms.lists.records import record_terms
@@ -43,7 +43,7 @@ def source_terms(source: TermSource, request: Request) -> list[Term]:
         return _terms_by_label(source, request)
     if not isinstance(source, Iterable):
         raise LexspanError(f"The terms are {source!r:.80}. Name a file, or {OBJECTS}")
-    items = iter(source)
+    items: Iterator[Any] = iter(source)
     first = list(islice(items, 1))
     if first and isinstance(first[0], Mapping):
         return record_terms([*first, *items], replace(request, place="The table of terms"))
@@ -56,7 +56,7 @@ def _terms_by_label(lists: Mapping[str, Any], request: Request) -> list[Term]:
         if isinstance(names, str | os.PathLike):
             terms += _path_terms(Path(names), replace(request, label=label))
         else:
-            terms += _item_terms(((typed(name), label) for name in names), request)
+            terms += _item_terms(((as_text(name), label) for name in names), request)
     return terms
 
 
@@ -98,7 +98,9 @@ def _term(item: Any, number: int) -> Term:
         if len(item) == 2:
             return Term(item[0].strip(), item[1].strip())
         text, label, concept, name, cased, blocks = Term(*item)
-        return Term(text.strip(), label.strip(), typed(concept) or None, typed(name) or None, cased, blocks)
+        return Term(
+            text.strip(), label.strip(), as_text(concept) or None, as_text(name) or None, cased, blocks
+        )
     except (TypeError, AttributeError, LookupError):
         raise LexspanError(
             f"Term {number} is {item!r}. Give strings as (term, label), with an id and a name if any."

@@ -220,13 +220,3 @@ def _together(parts: list[Part]) -> Part:
 
 def _shown(part: Part) -> str:
     return normalize("NFC", part.text)
-
-
-def spelling(name: str) -> str:  # SHIM
-    return name
-
-
-def is_acronym(name: str, shouted: bool) -> bool:  # SHIM
-    from lexspan.text import names
-
-    return names.is_acronym(name)
