@@ -135,6 +135,11 @@ def test_abbreviations_take_the_label_and_concept_of_their_long_form():
     assert [e.label for e in matcher("RF alone")] == ["Device"]
 
 
+@pytest.mark.parametrize("gap", ["\n\n", "\r\n\r\n", "\u2029"])
+def test_a_long_form_lies_in_one_paragraph(gap):
+    assert found(["failure"], f"Renal{gap}failure (RF), and RF") == ["failure"]
+
+
 def test_a_term_with_two_labels_or_two_ids():
     matcher = Matcher(
         [("cold", "Illness"), ("Cold", "Weather"), ("flu", "Illness", "1"), ("flu", "Illness", "2")]

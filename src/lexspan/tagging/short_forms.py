@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Set
 from typing import NamedTuple
 
+from lexspan.text.segments import crosses_paragraphs
 from lexspan.text.words import is_boundary
 
 _WIDEST_GAP = 3  # spaces between a long form and its bracket
@@ -37,7 +38,7 @@ def definition_at(text: str, end: int) -> Definition | None:
     while at >= 0 and not is_boundary(text, floor + at):  # the first letter starts a word
         at = before.rfind(letters[0], 0, at)
     long = text[floor + at : end]
-    if at < 0 or len(long) <= len(short) or short in long.split() or ". " in long or "\n\n" in long:
+    if at < 0 or len(long) <= len(short) or short in long.split() or ". " in long or crosses_paragraphs(long):
         return None
     if len(long.split()) > min(len(letters) + 5, 2 * len(letters)):
         return None
