@@ -26,7 +26,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--guess-ids",
         action="store_true",
-        help="give an unlisted name the id of the nearest term, marked as a guess",
+        help="give an unlisted name the listed concept that it likeliest means, marked as a guess",
     )
     runs.add_language(parser, default="the model's own")
     runs.arguments(parser)
