@@ -18,6 +18,10 @@ StrPath = str | os.PathLike[str]
 STAGE_NAME = re.compile(r"\.(?P<target>.+)\.[a-z0-9_]{8}\.partial")
 MOST_LINKS = 40
 """How many symbolic links in a row are followed, as on Linux."""
+CROWDED = 1000
+"""Entries from which a folder is not searched again at each write, which would take quadratic time."""
+
+_crowded_folders: set[Path] = set()
 
 
 class _Stage(NamedTuple):
@@ -37,6 +41,10 @@ class _Stage(NamedTuple):
     @property
     def lock(self) -> Path:
         return self.folder / f"{self.target.name}.lock"
+
+    def is_begun(self) -> bool:
+        """Whether anything has been written, which happens only under the lock."""
+        return self.new.exists() or self.old.exists()
 
     def clear(self) -> None:
         """Remove it. If it was left between the two renames that swap a folder, do the second first."""
@@ -58,7 +66,8 @@ def staged(target: StrPath) -> Iterator[Path]:
     final = Path(target).resolve()
     try:
         final.parent.mkdir(parents=True, exist_ok=True)
-        recover(final)
+        if final.parent not in _crowded_folders:
+            recover(final)
         stage = _Stage(Path(tempfile.mkdtemp(".partial", f".{final.name}.", final.parent)), final)
         try:
             with locked(stage.lock):
@@ -76,14 +85,24 @@ def staged(target: StrPath) -> Iterator[Path]:
 def recover(target: StrPath) -> None:
     """Clear up after killed writers in `target`'s folder, and bring back any folder that one was swapping."""
     parent = Path(target).resolve().parent
+    names: list[str] = []
     with suppress(OSError), os.scandir(parent) as entries:
-        for found in filter(None, (STAGE_NAME.fullmatch(entry.name) for entry in entries)):
-            stage = _Stage(parent / found[0], parent / found["target"])
-            with suppress(OSError):  # it is another user's, or its writer is alive
-                if not stage.folder.is_symlink() and (stage.new.exists() or stage.old.exists()):
-                    with locked(stage.lock):
-                        pass
-                    stage.clear()
+        names = [entry.name for entry in entries]
+    if len(names) >= CROWDED:
+        _crowded_folders.add(parent)
+    for found in filter(None, map(STAGE_NAME.fullmatch, names)):
+        stage = _Stage(parent / found[0], parent / found["target"])
+        with suppress(OSError):  # it cannot be entered, or its writer is alive
+            if stage.is_begun() and is_ours(stage.folder):
+                with locked(stage.lock):
+                    pass
+                stage.clear()
+
+
+def is_ours(folder: Path) -> bool:
+    """Whether this user made a folder. On a mounted disk our files may have another uid than we do."""
+    with tempfile.TemporaryFile(dir=folder.parent) as probe:
+        return not folder.is_symlink() and folder.stat().st_uid == os.fstat(probe.fileno()).st_uid
 
 
 @contextmanager

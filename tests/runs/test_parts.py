@@ -28,7 +28,7 @@ def small_parts(tmp_path, monkeypatch):
     monkeypatch.setattr(cutting, "WIDEST_CUT", 128)
 
 
-def far_ahead(job, tasks, workers):
+def far_ahead(job, tasks, workers, is_long):
     """As on a large cluster, every part is sent before any result is known."""
     yield from map(job, list(tasks))
 
@@ -115,7 +115,7 @@ def test_fields_count_towards_a_part(monkeypatch):
 
 
 def test_real_workers_read_their_parts_and_tell_the_parent_what_is_wrong(monkeypatch, capsys):
-    def only_in_workers(job, tasks, count):
+    def only_in_workers(job, tasks, count, is_long):
         pool = workers._Pool(count)
         try:
             assert all(started.result() for started in pool.start(job))

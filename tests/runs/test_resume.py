@@ -6,8 +6,8 @@ import stat
 import subprocess
 import sys
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
-from unittest.mock import Mock
 
 import psutil
 import pytest
@@ -105,21 +105,46 @@ def test_of_several_unfinished_runs_the_one_that_got_furthest_goes_on(monkeypatc
     assert not list(Path().glob(".*"))
 
 
+def interrupt_after_one_part(monkeypatch, command):
+    """In that part, nothing is found."""
+    parts = count()
+
+    def pipe(self, texts):
+        if next(parts):
+            raise KeyboardInterrupt
+        return [[] for _ in texts]
+
+    with monkeypatch.context() as patch:
+        patch.setattr(lexspan.Matcher, "pipe", pipe)
+        assert main(command) == 130
+
+
+def test_a_table_whose_header_changed_is_not_resumed(monkeypatch, capsys):
+    rows = b"aspirin,migraine\n" * 2000
+    command = [*MATCH, "in.csv", "--out", "o.jsonl", "--resume"]
+    Path("in.csv").write_bytes(b"text,other\n" + rows)
+    interrupt_after_one_part(monkeypatch, command)
+    Path("in.csv").write_bytes(b"other,text\n" + rows)
+    assert main(command) == 1
+    Path("in.csv").write_bytes(b"text,other\n" + rows)
+    assert main(command) == 0
+    assert "Caught up" in capsys.readouterr().err
+
+
 def test_a_folder_resumes_unless_a_file_has_changed(monkeypatch, capsys):
     Path("notes").mkdir()
     for number in range(200):
         Path(f"notes/{number:03}.txt").write_bytes(b"aspirin")
     command = [*MATCH, "notes", "--out", "o.jsonl", "--resume", "--workers", "1"]
-    with monkeypatch.context() as patch:
-        patch.setattr(lexspan.Matcher, "pipe", Mock(side_effect=[[[]] * 33, KeyboardInterrupt]))
-        assert main(command) == 130
+    interrupt_after_one_part(monkeypatch, command)
     Path("notes/000.txt").rename("000.txt")
     Path("notes/000.txt").write_bytes(b"migraine")
     assert main(command) == 1
     assert "differ" in capsys.readouterr().err
     Path("000.txt").replace("notes/000.txt")
     assert main(command) == 0
-    assert [len(d["entities"]) for d in lines(Path("o.jsonl").read_bytes())] == [0] * 33 + [1] * 167
+    found = [len(d["entities"]) for d in lines(Path("o.jsonl").read_bytes())]
+    assert (len(found), found[0], found[-1]) == (200, 0, 1)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs modes and signals")
@@ -139,6 +164,15 @@ def test_work_is_private_and_the_output_keeps_its_mode(out):
     assert list(Path().glob(".*")) == [Path(f".{out}.unfinished")]
     assert main([*MATCH, "in.jsonl", "--out", out]) == 0
     assert mode(out) == 0o600
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs links")
+def test_a_hidden_folder_that_someone_put_there_is_not_used(capsys):
+    Path("theirs").mkdir()
+    Path(".o.jsonl.unfinished").symlink_to("theirs")
+    assert main([*MATCH, "in.jsonl", "--out", "o.jsonl"]) == 1
+    assert "someone else" in capsys.readouterr().err
+    assert not list(Path("theirs").iterdir())
 
 
 def test_a_run_that_fills_the_disk_goes_on_later(capsys):

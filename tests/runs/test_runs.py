@@ -99,6 +99,7 @@ def test_match_excludes_names_and_reports_terms_with_two_labels(capsys):
         (["--cluster", "nonsense://", "--out", "o.jsonl"], "no Dask scheduler"),
         (["absent.txt", "--out", "o.jsonl"], "no such file"),
         (["--out", "."], "is a folder"),
+        (["--out", "terms.csv/o.jsonl"], "cannot be written"),
         (["--out", "new/"], "is a folder"),
         (["--out", "o.xls"], "does not write .xls"),
         (["--out", "o.jsonl", "--rows", "documents"], "writes a table"),

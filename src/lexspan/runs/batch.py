@@ -16,6 +16,9 @@ from lexspan.runs.resume import Spool, spool_for
 from lexspan.runs.sinks import JsonLines, Sink
 from lexspan.runs.workers import collecting_seldom, cores, run_locally
 
+LONG_INPUT = 1 << 24
+"""Bytes of files from which workers pay even for a matcher, and so start at once."""
+
 
 @dataclass
 class Run:
@@ -42,8 +45,7 @@ class Run:
         try:
             with collecting_seldom(), ExitStack() as stack:
                 spool = stack.enter_context(self._spool(file)) if file else None
-                parts = split(replace(source, report=self._report_input) for source in sources)
-                results = self._results(parts, spool, stack)
+                results = self._results(sources, spool, stack)
                 self.sink.write(self._told(results, remark=sources[0].say), spool, self.report)
         except OSError as error:
             if file is None or error.filename:  # then the error speaks for itself
@@ -55,8 +57,10 @@ class Run:
         settings = f"{__version__} {self.sink.format}".encode() + self.settings()
         return spool_for(file, hashlib.sha256(settings).digest(), self.resume, self.say)
 
-    def _results(self, parts: Iterator[Part], spool: Spool | None, stack: ExitStack) -> Iterator[Result]:
+    def _results(self, sources: list[Source], spool: Spool | None, stack: ExitStack) -> Iterator[Result]:
         job = Job(self.tagger, self.sink)
+        parts = split(replace(source, report=self._report_input) for source in sources)
+        size = sum(source.path.stat().st_size for source in sources if source.path.is_file())
 
         def tagging(tasks: Iterator[Task]) -> Iterator[Result]:
             if self.cluster:
@@ -64,7 +68,7 @@ class Run:
                 run_on_cluster = require("lexspan.runs.cluster", "cluster").run_on_cluster
                 results = run_on_cluster(job, tasks, self.cluster, inbox, self.say)
             else:
-                results = run_locally(job, tasks, self.workers or cores())
+                results = run_locally(job, tasks, self.workers or cores(), is_long=size >= LONG_INPUT)
             return stack.enter_context(closing(results))  # the workers end before the spool is tidied
 
         def tag(parts: Iterator[Part], done: int) -> Iterator[Result]:

@@ -26,12 +26,15 @@ class Cutter:
         self._pieces, self._buffer, self._offset = pieces, b"", 0
         self._quoted_cell = _quoted_cell(quoted_delimiter) if quoted_delimiter else None
 
-    def skip(self, lines: int) -> None:
-        """Pass over the lines above the first record."""
+    def skip(self, lines: int) -> bytes:
+        """Pass over the lines above the first record, and give them."""
+        skipped = []
         for _ in range(lines):
-            while not (end := LINE_END.search(self._buffer)) and self._fill(len(self._buffer) + 1):
+            while b"\n" not in self._buffer and self._fill(2 * len(self._buffer) + 1):
                 pass
-            self._take(end.end() if end else len(self._buffer), records=0)
+            end = LINE_END.search(self._buffer)
+            skipped.append(self._take(end.end() if end else len(self._buffer), records=0).data)
+        return b"".join(skipped)
 
     def cut(self, size: int) -> Cut | None:
         """The next whole records: those within `size` bytes, or else the first. None if none ends."""

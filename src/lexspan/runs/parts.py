@@ -20,8 +20,8 @@ PER_DOCUMENT, PER_FILE = 50, 500
 """What each counts besides its content, so that empty ones fill a part too."""
 EXTRACTED = tuple(suffix for name in ("pdf", "docx", "html", "email") for suffix in FORMATS[name].suffixes)
 """Files that hold one document and are slow to read, so a worker reads them whatever their size."""
-PACKED = (".gz", ".parquet", ".xlsx", ".ods", ".spacy")
-"""Files that may hold far more than their size tells."""
+DECEPTIVE = (".gz", ".parquet", ".xlsx", ".xlsm", ".xlsb", ".ods", ".spacy", ".ann")
+"""Files whose size says little of their text: they are packed, or it lies in another file."""
 
 
 @dataclass
@@ -54,12 +54,14 @@ class Lines(NamedTuple):
 
     source: Source
     layout: reading.Layout
+    header: bytes
+    """The hash of the lines above the records, which give them their meaning."""
     cut: Cut
     seekable: bool
     """Whether the bytes lie in the file as they are, and can be read from there again."""
 
     def fingerprint(self) -> bytes:
-        return self.cut.data
+        return self.header + self.cut.data
 
     def read_into(self, contents: Contents) -> None:
         source = contents.listening_to(self.source)
@@ -76,7 +78,7 @@ class File(NamedTuple):
     modified: int
 
     def fingerprint(self) -> bytes:
-        name = self.path.removeprefix(str(self.source.path))
+        name = self.path.removeprefix(str(self.source.path)).lstrip(os.sep)
         return os.fsencode(f"{name}\0{self.size}\0{self.modified}")
 
     def read_into(self, contents: Contents) -> None:
@@ -179,7 +181,7 @@ def _folder_items(folder: Source, limit: Callable[[], int]) -> Iterator[Piece]:
 
 def _suits_a_worker(name: str, size: int) -> bool:
     """A worker holds all of a file's documents at once, so it gets no file that may have very many."""
-    return name.endswith(EXTRACTED) or (size <= LARGEST_PART and not name.endswith(PACKED))
+    return name.endswith(EXTRACTED) or (size <= LARGEST_PART and not name.endswith(DECEPTIVE))
 
 
 def _opened_items(source: Source, limit: Callable[[], int]) -> Iterator[Piece]:
@@ -196,9 +198,9 @@ def _opened_items(source: Source, limit: Callable[[], int]) -> Iterator[Piece]:
 def _cut_items(source: Source, layout: reading.Layout, limit: Callable[[], int]) -> Iterator[Piece]:
     portable, seekable = _portable(source), source.content.is_plain_file
     cutter = Cutter(iter(source.chunks()), layout.quoted_delimiter)
-    cutter.skip(layout.header_lines)
+    header = hashlib.sha256(cutter.skip(layout.header_lines)).digest()
     while cut := cutter.cut(limit()):
-        yield Lines(portable, layout, cut, seekable)
+        yield Lines(portable, layout, header, cut, seekable)
     yield from map(Read, layout.read(source, cutter.rest(), cutter.line))
 
 

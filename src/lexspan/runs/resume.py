@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from lexspan.errors import LexspanError, Report
-from lexspan.files import locked, put_in_place
+from lexspan.files import is_ours, locked, put_in_place, unwritable
 from lexspan.runs.jobs import Result
 from lexspan.runs.journal import Kept
 from lexspan.runs.parts import Part
@@ -117,7 +117,12 @@ class Spool:
 def spool_for(out: Path, settings: bytes, resume: bool, say: Report) -> Iterator[Spool]:
     """The spool beside `out`. It is removed once all the work in it has reached an output."""
     folder = out.with_name(f".{out.name}.unfinished")
-    _make_private(folder)
+    try:
+        folder.mkdir(PRIVATE, parents=True, exist_ok=True)
+    except OSError as error:
+        raise unwritable(out, error) from error
+    if not is_ours(folder):  # its owner could read the text, and plant results
+        raise LexspanError(f"{folder}: belongs to someone else. Delete it, or give --out another path.")
     with ExitStack() as lock:
         try:
             lock.enter_context(locked(folder / "lock"))
@@ -140,12 +145,3 @@ def spool_for(out: Path, settings: bytes, resume: bool, say: Report) -> Iterator
                 say(
                     f"The work so far is kept in {folder}. The same command with --resume goes on from there."
                 )
-
-
-def _make_private(folder: Path) -> None:
-    """Another user's folder would show them the text, and let them plant results."""
-    folder.mkdir(PRIVATE, parents=True, exist_ok=True)
-    with tempfile.TemporaryFile(dir=folder.parent) as probe:  # on a mounted disk, ours may not be our uid
-        owner = os.fstat(probe.fileno()).st_uid
-    if folder.is_symlink() or folder.stat().st_uid != owner:
-        raise LexspanError(f"{folder}: belongs to someone else. Delete it, or give --out another path.")

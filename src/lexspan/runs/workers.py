@@ -61,15 +61,15 @@ def in_order(futures: Iterator[Any], workers: Callable[[], int]) -> Iterator[Any
 
 
 def run_locally(
-    job: Callable[[Task], Answer], tasks: Iterator[Task], workers: int
+    job: Callable[[Task], Answer], tasks: Iterator[Task], workers: int, is_long: bool = False
 ) -> Generator[Answer, None, None]:
-    """Work in this process, until the input has proved long and the workers have started.
+    """Work in this process, until the input is known or has proved to be long, and the workers have started.
 
     `job` is pickled, once for each worker.
     """
     spent = 0.0
     for task in tasks:
-        if workers > 1 and spent >= PATIENCE:
+        if workers > 1 and (is_long or spent >= PATIENCE):
             break
         began = time.monotonic()
         answer = job(task)
