@@ -105,6 +105,16 @@ def test_edges_cannot_move_into_another_paragraph(tmp_path):
     assert question(session)["contexts"][0]["selectable"] == [1, 2]
 
 
+def test_a_synonym_is_counted_with_its_concept_in_a_list_without_ids(tmp_path):
+    folder, texts = save_list_model(tmp_path / "model", [("aspirin", "Drug")]), ["Asprin."] * 3
+    with closing(start_session(folder, texts, ListRetraining)) as session:
+        item = question(session)
+        session.answer({"answer": "accept", "phrase": item["phrase"], "label": "Drug", **item["proposal"]})
+        retrain_anyway(session)
+    rows = lexspan.count(lexspan.load(folder).pipe([*texts, "Aspirin."]))
+    assert [(row["name"].lower(), row["mentions"]) for row in rows] == [("aspirin", 4)]
+
+
 # Precision and recall
 
 

@@ -217,6 +217,18 @@ def test_it_depends_leads_to_single_uses(review, window):
     ]
 
 
+def test_one_key_makes_a_new_name_a_synonym(review, window):
+    session = review(["Asprin.", "Asprin.", "Asprin."], [("aspirin", "Drug", "D1", "Aspirin")])
+    window.see("#synonym", "Aspirin (D1)")
+    window.keys("2")  # the concept has the other label
+    eventually(lambda: not window.texts("#synonym"))
+    answer(window, "Escape", "c", count=1)
+    window.see("#answers li", "the same as Aspirin")
+    assert records(session) == [
+        {"answer": "accept", "phrase": "Asprin", "label": "Drug", "concept": "D1", "name": "Aspirin"}
+    ]
+
+
 def test_every_label_has_a_key_and_a_long_one_fits_a_phone(review, window):
     labels = [f"Area {number:02}" for number in range(1, 12)] + ["Body_" * 30]
     session = review(terms=[("knee", labels[0]), *((f"zz{label}", label) for label in labels)], size=PHONE)
@@ -312,6 +324,13 @@ def test_recall_by_keys_where_undo_takes_back_the_last_mark_first(review, window
     assert len(records(session)) == 1
     window.keys("u")
     window.see(".gauge", "recall appears")
+
+
+@pytest.mark.parametrize("words", [["red", "dry", "skin", "spot"], ["כאב", "ראש", "חזק", "מאוד"]])
+def test_a_drag_may_go_on_in_the_next_line_in_either_direction(review, window, words):
+    review(["{} {},\n{} {}".format(*words)], view="recall")
+    window.drag(window.middle(WORD, words[1]), window.middle(WORD, words[2]))
+    marks(window, f"missed {words[1]} , {words[2]}")
 
 
 def test_a_right_click_marks_nothing(review, window):

@@ -60,7 +60,8 @@ class Reviewed:
 
     def _proposal(self, phrase: str, label: str) -> Record | None:
         """The listed concept of which a new name may be a synonym."""
-        return None
+        guess = self.tagger.linker.propose(phrase, label)
+        return {"concept": guess.concept, "name": guess.name} if guess else None
 
     def check(self, records: list[Record], kind: str) -> Record:
         """The Precision or the Recall view."""

@@ -39,10 +39,12 @@ watch((now, before) => {
     if (isNews || now.tasks[view] !== before.tasks[view]) part.render(now, before);
   }
   if (isNews) for (const part of [answers, retrain, trial]) part.render(now, before);
-  const isNewItem = now.view === before.view && taskOf(now)?.item !== taskOf(before)?.item;
-  const top = section(now.view).getBoundingClientRect().top;
-  if (isNewItem && top < 0 && !$("#given").matches(":hover, :focus-within")) scrollBy(0, top);
 });
+
+// On a small screen, the next item would begin above the top.
+for (const button of document.querySelectorAll("[data-key]:not(.undo)")) {
+  button.addEventListener("click", () => scrollBy(0, Math.min(section(page.view).getBoundingClientRect().top, 0)));
+}
 
 // Undo takes back the unsent edits, one by one, and only then the last answer.
 for (const button of document.querySelectorAll(".undo")) {
