@@ -55,5 +55,5 @@ def _source(args: argparse.Namespace, paths: list[str], annotated: bool) -> Sour
     for path in paths:
         if not (Path(path).is_file() or Path(path).is_dir()):
             raise LexspanError(f"{path}: is not a file or a folder. Name one that retraining can read again.")
-    reading = options.reading(args) | {"annotations": annotated, "fields_are_hints": annotated}
-    return Source(partial(formats.read, paths, report=options.Problems(), **reading), paths)
+    read = partial(formats.read, paths, annotations=annotated, fields_are_hints=annotated)
+    return Source(partial(read, report=options.Problems(), **options.reading(args)), paths)
