@@ -27,7 +27,7 @@ CANDIDATES = 30
 MOST_SEARCHED_BY_MEANING = 300_000
 """Past so many spellings, meaning only weighs the candidates that trigrams find."""
 SHORT_LIST, LONG_LIST = 100, 10_000
-LEAST_CONFIDENCE = (0.5, 0.16)
+LEAST_CONFIDENCE = (0.5, 0.14)
 """For a proposal from a short list, and from a long one, in which many near concepts share the chance."""
 LEAST_SYNONYMS = 1_000
 """Fewer are too few to tune vectors on."""
