@@ -36,8 +36,11 @@ LIKENESSES = ("trigrams", "meaning", "encoder", "the ")
 """More of these never speaks against a concept."""
 AT_MOST = {"length of the list": -0.6}
 """A longer list has more chance resemblances, which two vocabularies are too few to show."""
-UNSURE_AT_MOST = {"a word replaced": -3}
-"""Untuned vectors cannot tell a sibling from a synonym, and a wrong id is worse than none."""
+UNSURE_AT_MOST = {"a word replaced": -3, "a word missing": -5}
+"""Untuned vectors cannot tell a sibling or a part from a synonym, and a wrong id is worse than none."""
+PENALTY_FOR_A_PART = 2
+"""Taken off after the fit, which would only make up for a tighter limit with other weights."""
+A_WORD_MISSING = list(WEIGHTS).index("a word missing")
 IN_THE_DOCUMENT = list(WEIGHTS).index("in the document")
 
 
@@ -174,8 +177,11 @@ def main():
         names = [(question.label, question.name) for question in questions]
         untuned.comparisons = training.compare(names, listed, untuned, embed, len(names) + len(listed))
         cases[ENCODER] += examples(listed, questions, untuned)
+    for example in cases[TUNED]:  # in a vocabulary, "diabetes" is simply short for "diabetes mellitus"
+        example.values[:, A_WORD_MISSING] = 0
     limits = {case: AT_MOST | (UNSURE_AT_MOST if case in (SPELLING, PIECES) else {}) for case in cases}
     fitted = np.array([fit(found, limits[case]) for case, found in cases.items()])
+    fitted[[SPELLING, PIECES], A_WORD_MISSING] -= PENALTY_FOR_A_PART
     # No list of the two cases for short lists comes with documents.
     fitted[[PIECES, ENCODER], IN_THE_DOCUMENT] = fitted[TUNED, IN_THE_DOCUMENT]
     for kind, weights in zip(WEIGHTS, fitted.T, strict=True):

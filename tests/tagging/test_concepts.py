@@ -137,6 +137,7 @@ def test_meaning_finds_what_spelling_cannot():
     assert Linker(terms).propose("tired", "X") is None
     assert Linker(terms, files).propose("tired", "X")[:2] == ("F", "Fatigue")
     assert Linker(terms, files).propose("heart attack", "X") is None
+    assert Linker(terms, files).propose("attack", "X") is None
 
 
 def test_a_long_list_teaches_its_synonyms(encoder):
@@ -171,3 +172,8 @@ def test_a_trained_model_proposes_concepts(model):
     tagger = lexspan.load(model, terms=[("ibuprofen", "Drug", "D1", "Ibuprofen"), ("codeine", "Drug", "D2")])
     assert tagger.linker.meanings is not None
     assert tagger.linker.propose("ibuprofin", "Drug")[:2] == ("D1", "Ibuprofen")
+
+
+def test_a_label_with_no_terms_has_no_concepts():
+    assert GUESSER.propose("prednisone", "Y") is None
+    assert Linker([Term("...", "X")]).propose("prednisone", "X") is None

@@ -438,3 +438,17 @@ def test_a_workbook_is_read_as_its_sheet_shows():
         ("long", None),
     ]
     assert [problem.split(":")[0] for problem in problems] == ["a.xlsx, line 4", "a.xlsx, line 5"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"Drug": ["aspirin", "codeine"]}',
+        '[{"name": "aspirin", "type": "Drug"},\n{"name": "codeine", "type": "Drug"}]',
+        '{"about": {}\n, "rows": [{"term": "aspirin", "label": "Drug"},'
+        ' {"term": "codeine", "label": "Drug"}]}',
+        '{"term": "aspirin", "label": "Drug"}\n{"term": "codeine", "label": "Drug"}\n',
+    ],
+)
+def test_lists_in_json(text):
+    assert read_terms(saved(text, "a.json")) == [Term("aspirin", "Drug"), Term("codeine", "Drug")]

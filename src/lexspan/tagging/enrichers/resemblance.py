@@ -14,23 +14,24 @@ SPELLING, PIECES, TUNED, ENCODER = range(4)
 """What there is to go by: no vectors; the pieces' vectors; those, tuned on the list; the encoder's view."""
 
 WEIGHTS = {  # in log odds, for each of those four cases; benchmarks/concept_weights.py prints them
-    "any concept": (-4.11, -6.73, -8.03, -6.99),
-    "length of the list": (-0.93, -1.34, -0.60, -0.95),
-    "trigrams": (8.13, 3.28, 3.61, 0.00),
-    "meaning": (0.00, 3.03, 6.39, 0.00),
-    "meaning of the preferred name": (0.00, 3.03, 0.31, 0.00),
-    "encoder": (0.00, 0.00, 0.00, 12.79),
-    "the term's words": (3.69, 5.35, 2.00, 0.00),
-    "the name's least word": (0.00, 0.70, 0.00, 0.66),
-    "the same words": (0.01, 1.37, 2.25, 6.84),
-    "the initials": (6.47, 8.68, 0.00, 8.73),
-    "a word replaced": (-3.00, -3.00, 0.21, -0.47),
-    "other numbers": (-2.55, -4.74, -1.55, -3.87),
-    "synonyms": (-0.39, 0.00, -0.66, 0.00),
-    "agreeing synonyms": (1.39, 0.00, 1.08, 0.00),
-    "words in the preferred name": (0.55, -0.05, 0.82, -1.17),
-    "common preferred name": (0.44, 0.50, 0.51, 0.65),
-    "in the document": (2.04, 1.86, 1.86, 1.86),
+    "any concept": (-4.71, -7.19, -8.03, -7.32),
+    "length of the list": (-0.77, -1.24, -0.60, -0.90),
+    "trigrams": (8.36, 3.38, 3.61, 0.00),
+    "meaning": (0.00, 2.50, 6.39, 0.00),
+    "meaning of the preferred name": (0.00, 2.50, 0.31, 0.00),
+    "encoder": (0.00, 0.00, 0.00, 13.32),
+    "the term's words": (3.22, 6.34, 2.00, 0.00),
+    "the name's least word": (1.96, 1.74, 0.00, 0.45),
+    "the same words": (0.00, 0.09, 2.25, 7.32),
+    "the initials": (6.53, 8.78, 0.00, 8.91),
+    "a word replaced": (-3.00, -3.00, 0.21, -0.53),
+    "a word missing": (-7.00, -7.00, 0.00, -2.01),
+    "other numbers": (-2.52, -4.30, -1.55, -3.81),
+    "synonyms": (-0.43, 0.00, -0.66, 0.00),
+    "agreeing synonyms": (1.66, 0.00, 1.08, 0.00),
+    "words in the preferred name": (1.12, 0.25, 0.82, -1.07),
+    "common preferred name": (0.38, 0.48, 0.51, 0.61),
+    "in the document": (1.99, 1.86, 1.86, 1.86),
 }
 
 UNRELATED = 0.45
@@ -62,16 +63,16 @@ def word_evidence(name: Words, terms: Sequence[Words], meanings: Meanings | None
     of_name, of_terms = matched(by_either)
     least_of_name, least_of_term = of_name.min(axis=0), np.minimum.reduceat(of_terms, starts)
     spelled_of_name, spelled_of_terms = matched(by_spelling)
+    least_spelled_of_term = np.minimum.reduceat(spelled_of_terms, starts)
     shares_a_word = spelled_of_name.max(axis=0) > 0
     numbers = set(filter(str.isdecimal, name))
     return {
         "the term's words": np.add.reduceat(of_terms, starts) / lengths,
         "the name's least word": least_of_name,
-        "the same words": np.minimum(
-            spelled_of_name.min(axis=0), np.minimum.reduceat(spelled_of_terms, starts)
-        ),
+        "the same words": np.minimum(spelled_of_name.min(axis=0), least_spelled_of_term),
         "the initials": np.array([len(term) > 1 and [initials(term)] == name for term in terms]),
         "a word replaced": shares_a_word & (np.maximum(least_of_name, least_of_term) < UNRELATED),
+        "a word missing": (spelled_of_name.min(axis=0) > 0) & (least_spelled_of_term == 0),
         "other numbers": np.array([set(filter(str.isdecimal, term)) != numbers for term in terms]),
     }
 

@@ -23,10 +23,10 @@ HEADERS = [  # role, whether several columns may have it, and its headers; the s
 ]
 YES_OR_NO = ("cased", "blocks", "reject")
 """The roles of columns that mark a row. Their headers are ordinary words, so they prove no header."""
-LAST_RESORTS = [r"(?!parent )\w+ (name|term)", "text|words?|entity|string", "title|(long )?description"]
+LAST_RESORTS = [r"(?!parent )\w+ (name|term)", "text|words?|entity|string"]
 """The headers of the terms' column, where none of `HEADERS` is."""
 KNOWN = re.compile(
-    "|".join([pattern for role, _, pattern in HEADERS if role not in YES_OR_NO] + LAST_RESORTS[:2])
+    "|".join([pattern for role, _, pattern in HEADERS if role not in YES_OR_NO] + LAST_RESORTS)
 )
 LONE = re.compile(r"(\w+ )?names?|terms?|text|phrases?|keywords?|words?|synonyms?|entity")
 """The headers of a spreadsheet's only column."""

@@ -75,19 +75,12 @@ def by_header(line: int, header: list[str], sample: list[Row], request: Request)
             take(role, several, pattern)
     values = _values(sample)
     free = [index for index in free if not _are_numbers(values.get(index, []))] or free
-    # To an ontology, a label is a name, and a description is none.
-    if (
-        not has_terms()
-        and {"id", "label"} <= layout.keys()
-        and header_key(header[layout["label"][0]]) == "label"
-    ):
-        free = [index for index in free if header_key(header[index]) not in ("description", "definition")]
     for pattern in [*LAST_RESORTS, ".*"]:
         if not has_terms():
             take("term", False, pattern)
     if not has_terms():
         if "label" in layout and ("id" in layout or "synonyms" not in layout):
-            layout["name"] = layout.pop("label")
+            layout["name"] = layout.pop("label")  # to an ontology, a label is a name
         elif "synonyms" not in layout:
             raise _unclear(request, line, "no column holds terms")
     if layout.keys() <= {"name", "label"} and len(layout["name"]) == 1:  # nothing else bears the name
@@ -178,7 +171,7 @@ def _check_labels(labels: list[str], first_term: str, column: int, line: int, re
     half = len(labels) / 2
     if used_once > max(most_rare, half) or len(counts) > max(most_scattered, half):
         question = f'What is column {column + 1} ("{labels[0]}", ...)'
-        problem = f"there is no known header, and neither column looks like labels. {question}? Name it"
+        problem = f"neither column looks like labels. {question}? There is no known header"
         raise _unclear(request, line, problem, "label")
     if counts.pop(labels[0]) == 1 and min(counts.values(), default=0) >= 3:
         raise _unclear(request, line, f'"{first_term}" may be a header or a term')

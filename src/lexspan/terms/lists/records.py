@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -27,15 +28,7 @@ def is_json(head: str) -> bool:
 
 def json_terms(text: str, request: Request) -> list[Term]:
     """From one JSON value, or from one a line."""
-    first_line = re.match(r"\s*(.*)", text)[1].rstrip()  # type: ignore[index]
-    if first_line.startswith("[") or (first_line.startswith("{") and not first_line.endswith("}")):
-        unit, entries = "entry", {1: _parsed(text, 1, request)}
-    else:
-        lines = enumerate(re.split(r"\r\n?|\n", text), 1)
-        unit, entries = (
-            "line",
-            {at: _parsed(line, at, request) for at, line in lines if not COMMENT.match(line)},
-        )
+    unit, entries = "line", _values(text, request)
     if len(entries) == 1 and not _is_record(whole := next(iter(entries.values()))):
         unit, entries = "entry", dict(enumerate(_entries(whole, request), 1))
     if all(isinstance(entry, dict) and "pattern" not in entry for entry in entries.values()):
@@ -55,6 +48,17 @@ def record_terms(records: Sequence[Mapping[Any, Any]], request: Request) -> list
 def _cell(value: Any) -> str:
     """A list ends with a separator too, which shows that the commas in its only item part nothing."""
     return as_text(value) + "|" if isinstance(value, list) and "," in as_text(value) else as_text(value)
+
+
+def _values(text: str, request: Request) -> dict[int, Any]:
+    """The values of JSON or JSON Lines, by the line that each starts on."""
+    with suppress(orjson.JSONDecodeError):
+        return {1: orjson.loads(text)}
+    lines = {at: line for at, line in enumerate(re.split(r"\r\n?|\n", text), 1) if not COMMENT.match(line)}
+    first = next(iter(lines.values()), "{}").strip()
+    if not (first.startswith("{") and first.endswith("}")):  # one value, so its error is the one to show
+        lines = {1: text}
+    return {at: _parsed(line, at, request) for at, line in lines.items()}
 
 
 def _parsed(text: str, line: int, request: Request) -> Any:
