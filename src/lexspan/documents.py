@@ -43,7 +43,7 @@ class Entity:
     name: str | None = None
     """The concept's preferred name."""
     guessed: bool = False
-    """Whether `concept` comes from the nearest term, not from a match."""
+    """Whether `concept` and `name` are a guess, and not from a match."""
     negated: bool = False
     """As in "no rash"."""
     uncertain: bool = False
