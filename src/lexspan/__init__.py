@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # ONNX Runtime
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # Hugging Face, from which training may fetch an encoder
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Document", "Entity", "LexspanError", "Matcher", "Tagger", "count", "load", "show", "train"]
 
 # These load on first use, so that a command pays only for the libraries that it needs.
