@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
 import lexspan
 
@@ -13,7 +13,15 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")  # tiny networks gain nothing from
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
-settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
+# The same examples in every run, and no verdict that depends on how busy the machine is.
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    database=None,
+    max_examples=60,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
 settings.load_profile("quick")
 
 

@@ -1,14 +1,12 @@
 """Each gesture on the review page, in each installed browser. Tests wait for states, never for times."""
 
 import shutil
-import socket
-import threading
 from contextlib import ExitStack, closing, contextmanager
 
 import pytest
-import uvicorn
 from browsers import DESK, PHONE, chromium_windows, eventually, firefox_windows
 from reviews import ListRetraining, records, save_list_model, start_session
+from servers import listening
 
 from lexspan.cli import main
 from lexspan.server.review import create_review_app
@@ -37,17 +35,9 @@ class Site:
 @contextmanager
 def serving():
     site = Site()
-    server = uvicorn.Server(uvicorn.Config(site, lifespan="off", log_level="warning", ws="none"))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        site.url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
-        thread = threading.Thread(target=server.run, args=[[listener]])
-        thread.start()
-        try:
-            yield site
-        finally:
-            server.should_exit = True
-            thread.join()
+    with listening(site) as url:
+        site.url = f"{url}/"
+        yield site
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 import httpx
 import psutil
 import pytest
-import uvicorn
+from servers import listening
 
 import lexspan
 from lexspan.documents import LONGEST_TEXT
@@ -26,18 +26,14 @@ JSON = {"Content-Type": "application/json"}
 
 @contextmanager
 def running(app):
-    """A client of the application, which listens on loopback whichever address it was made for."""
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        try:
-            url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-            with httpx.Client(base_url=url, trust_env=False, timeout=60) as client:
-                yield client
-        finally:
-            server.should_exit = True
-            thread.join()
+    """A client of the application."""
+    with listening(app) as url, httpx.Client(base_url=url, trust_env=False, timeout=60) as client:
+        yield client
+
+
+def post(url, body, **options):
+    """One request, from a client of its own: threads that share one can close each other's connections."""
+    return httpx.post(url, json=body, trust_env=False, verify=False, timeout=60, **options)
 
 
 @pytest.fixture(scope="module")
@@ -193,7 +189,7 @@ def test_a_fault_is_logged_without_the_text(caplog):
 
 def test_32_clients_each_get_their_own_answers(client):
     def ask(number):
-        response = client.post("/tag", json={"texts": [" " * number + "aspirin"]})
+        response = post(client.base_url.join("/tag"), {"texts": [" " * number + "aspirin"]})
         return response.json()["documents"][0]["entities"][0]["start"]
 
     with ThreadPoolExecutor(32) as clients:
@@ -201,19 +197,27 @@ def test_32_clients_each_get_their_own_answers(client):
 
 
 def test_requests_share_a_batch_but_not_a_failure():
-    batches = []
+    texts = ["aspirin"] * 8 + ["bad"] + ["aspirin"] * 7
+    batches, arrivals, all_arrived = [], [], threading.Event()
 
     class Choosy:
         def pipe(self, texts):
             batches.append(texts)
+            assert all_arrived.wait(60)
             time.sleep(0.05)
             if "bad" in texts:
                 raise lexspan.LexspanError("It is bad.")
             return MATCHER.pipe(texts)
 
-    texts = ["aspirin"] * 8 + ["bad"] + ["aspirin"] * 7
-    with running(create_app(Choosy())) as client, ThreadPoolExecutor(16) as clients:
-        answers = list(clients.map(lambda text: client.post("/tag", json={"texts": [text]}), texts))
+    async def counting_arrivals(scope, receive, send):
+        arrivals.append(scope)
+        if len(arrivals) == len(texts):
+            all_arrived.set()
+        await app(scope, receive, send)
+
+    app = create_app(Choosy())
+    with listening(counting_arrivals) as url, ThreadPoolExecutor(len(texts)) as clients:
+        answers = list(clients.map(lambda text: post(f"{url}/tag", {"texts": [text]}), texts))
     assert [answer.status_code for answer in answers] == [400 if text == "bad" else 200 for text in texts]
     assert max(map(len, batches)) > 1
 
@@ -236,8 +240,7 @@ def command(model, *options):
 
 
 def ask(address, body, **options):
-    url = "http://{}:{}/tag".format(*address)
-    return httpx.post(url, json=body, trust_env=False, verify=False, timeout=60, **options).json()
+    return post("http://{}:{}/tag".format(*address), body, **options).json()
 
 
 def test_the_command_serves_a_model_logs_no_text_and_stops_for_a_stalled_client_too(model):
