@@ -10,6 +10,9 @@ from hypothesis import HealthCheck, settings
 import lexspan
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # tiny networks gain nothing from more
+# A test that asks for a real encoder fails alike on every machine, whatever it can reach or has cached.
+os.environ["HF_HUB_OFFLINE"] = "1"
+os.environ["HF_HUB_CACHE"] = str(Path(__file__).with_name("no-cached-encoders"))
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 

@@ -90,7 +90,7 @@ def prepared(tmp_path_factory, model, notes):
 
 @pytest.fixture
 def instant_training(model, monkeypatch):
-    """Every recipe returns the tiny model. The inputs and settings are still read and checked."""
+    """Recipes return the tiny model, and no encoder is opened. Inputs and settings are still checked."""
 
     def run(job, settings):
         stored = folder.read(model)
@@ -98,6 +98,7 @@ def instant_training(model, monkeypatch):
 
     for name, module in RECIPES.items():
         monkeypatch.setattr(f"{module}.RECIPE", replace(find_recipe(name), run=run))
+    monkeypatch.setattr("lexspan.training.concepts.learn_meanings", lambda *given, **more: {})
 
 
 def run_line(line):
