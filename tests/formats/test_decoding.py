@@ -25,6 +25,8 @@ def _in_a_scratch_folder(tmp_path, monkeypatch):
     ("text", "encoding"),
     [
         ("neumonía\nnáuseas\ninfección\ndaño hepático\n", "cp1252"),
+        ("neumonía\naño\n", "cp1252"),
+        ("neumonía\r\naño\r\n", "cp1252"),
         ("são paulo\nmaçã\n", "cp1252"),
         ("crème brûlée\nnaïve\nœuf\n", "cp1252"),
         ("It’s fine\n", "cp1252"),

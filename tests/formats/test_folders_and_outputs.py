@@ -48,6 +48,7 @@ def test_a_damaged_file_is_named_and_the_others_are_read():
         ("sub/z.csv", {}),
         ("z.xlsx", {"rows": "documents"}),
         ("z.conll", {}),
+        ("sub", {"format": "brat"}),
     ],
 )
 def test_an_earlier_output_is_not_read_as_input(out, options):
@@ -67,6 +68,43 @@ def test_an_earlier_output_is_not_read_as_input(out, options):
     assert any("earlier output" in remark for remark in after.remarks)
 
 
+def tagged(folder, out):
+    save("terms.txt", "fever\n")
+    main(["match", "--terms", "Symptom=terms.txt", folder, "--out", out, "--workers", "1"])
+
+
+@pytest.mark.parametrize("out", ["in/out.jsonl", "in/out.csv", "in/out.pubtator"])
+def test_the_output_of_a_late_subfolder_is_known_too(out, monkeypatch):
+    monkeypatch.setattr("lexspan.formats.earlier_outputs.FILES_TO_COMPARE", 1)
+    save("in/2023/a.txt", "was fine")
+    save("in/2024/a.txt", "Had fever.\nIt passed.")
+    tagged("in/2024", out)
+    assert read("in", annotations=False).texts == ["was fine", "Had fever.\nIt passed."]
+
+
+def test_inputs_that_changed_since_do_not_double_the_others():
+    for name in "abcde":
+        save(f"in/{name}.txt", f"fever {name}")
+    tagged("in", "in/out.jsonl")
+    Path("in/a.txt").unlink()
+    save("in/f.txt", "fever f")
+    tagged("in", "again.jsonl")
+    assert read("again.jsonl").texts == [f"fever {name}" for name in "bcdefa"]
+
+
+def test_a_chart_in_the_folder_is_not_read_as_a_document():
+    save("in/a.txt", "had fever")
+    tagged("in", "out.jsonl")
+    assert main(["count", "out.jsonl", "--out", "in/chart.html"]) == 0
+    assert read("in").texts == ["had fever"]
+
+
+def test_two_annotators_brat_folders_are_both_read():
+    for annotator in ("first", "second"):
+        formats.write([Document("one", "a")], f"in/{annotator}", format="brat")
+    assert read("in", annotations=False).texts == ["one", "one"]
+
+
 def test_a_file_that_adds_a_text_or_wanted_mentions_is_read():
     save("in/a.txt", "one")
     save("in/b.txt", "one")
@@ -79,6 +117,7 @@ def test_a_text_file_that_is_read_as_another_format_is_told():
     found = read([save("a.txt", '{"text": "a"}\n'), save("b.txt", "Blood group O\nVitamin B-12\nType O\n")])
     assert found.texts == ["a", "Blood group O\nVitamin B-12\nType O\n"]
     assert len(found.remarks) == 1 and "a.txt: read as jsonl" in found.remarks[0]
+    assert "read as conll" in read(save("groups", "Donor O\nRecipient B-neg\nMother O\n")).remarks[0]
 
 
 @pytest.mark.parametrize(("path", "stream"), [("-", "stdin"), ("s.jsonl", "stdout")])

@@ -68,9 +68,17 @@ def test_titles_above_the_header_are_passed_over_and_that_is_told(above, header)
     assert f"the header is on line {above.count(chr(10)) + 1}" in found.remarks[0]
 
 
-def test_a_cell_that_reads_text_does_not_answer_which_column_holds_it():
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "email,a\ntext,b\nphone,c\n",
+        "email,took aspirin\n\ntext,has fever\nphone,bad cough\n",
+        "email,took aspirin\ntext,ID\nphone,bad cough\n",
+    ],
+)
+def test_a_cell_that_reads_text_does_not_answer_which_column_holds_it(rows):
     with pytest.raises(LexspanError, match=r'which column holds the text.*"channel", "said"'):
-        read(save("a.csv", "channel,said\nemail,a\ntext,b\nphone,c\n"))
+        read(save("a.csv", "channel,said\n" + rows))
 
 
 @pytest.mark.parametrize(
@@ -100,6 +108,14 @@ def test_stray_quotation_marks_do_not_merge_rows():
     assert read(save("b.tsv", 'id\ttext\n1\t"one\ntwo"\n')).texts == ["one\ntwo"]
     found = read(save("a.csv", rows.replace("\t", ",")))
     assert found.texts == ["codeine"] and "line 2: a stray quotation mark" in found.problems[0]
+
+
+@pytest.mark.parametrize("ids", [("008", "009", "010"), ("WO-17", "WO-3", "WO-120")])
+def test_stray_quotation_marks_in_csv_are_reported_whatever_the_ids(ids):
+    found = read(save("a.csv", 'id,text\n{},"big leak\n{},bent boom\n{},pipe 5"\nx,ok\n'.format(*ids)))
+    assert found.texts == ["ok"] and "line 2: a stray quotation mark" in found.problems[0]
+    letter = "Dear Ann,\nthanks, Bob"
+    assert read(save("b.csv", f'id,text\n{ids[0]},"{letter}"\n')).texts == [letter]
 
 
 def test_the_sheet_with_the_text_is_read_and_the_others_are_named():

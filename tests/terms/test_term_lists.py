@@ -452,3 +452,27 @@ def test_a_workbook_is_read_as_its_sheet_shows():
 )
 def test_lists_in_json(text):
     assert read_terms(saved(text, "a.json")) == [Term("aspirin", "Drug"), Term("codeine", "Drug")]
+
+
+def test_large_counts_that_rank_the_names_are_no_ids():
+    rows = "hose,2400000\nboom,900000\ncab,900000\ntyre,850000\npump,120000\n"
+    assert {term.concept for term in read_terms({"Part": saved(rows)})} == {None}
+
+
+@pytest.mark.parametrize("rule", ["|---|---|", "| :--- | ---: |"])
+def test_the_rule_of_a_markdown_table_is_no_term(rule):
+    table = f"| term | label |\n{rule}\n| aspirin | Drug |\n"
+    assert read_terms(saved(table, "terms.txt")) == [Term("aspirin", "Drug")]
+
+
+@pytest.mark.parametrize("code", ["0010 ", "A00 ", "250.00 ", "J45 - ", "J45: ", "J45\t"])
+def test_a_code_before_each_name_is_its_id(code):
+    terms = read_terms({"Disease": saved(f"{code}Marsh fever\n", "codes.txt")})
+    assert [(term.text, term.concept) for term in terms] == [("Marsh fever", code.strip(" -:\t"))]
+
+
+def test_names_that_may_begin_with_codes_stay_whole_and_that_is_told():
+    told = []
+    terms = read_terms({"Plane": saved("F16 Falcon\nA320 neo\n", "planes.txt")}, say=told.append)
+    assert [term.text for term in terms] == ["F16 Falcon", "A320 neo"]
+    assert told[0].count("put a tab after that") == 1

@@ -205,8 +205,10 @@ def _encoding_of(pieces: Iterator[bytes], place: str, wanted: str | None, say: R
         return "utf-8"
     import chardet
 
-    if len(sample) > CHARDET_WINDOW and not _only_looks_like_utf8(sample):
-        sample = b"".join(line for line in sample.splitlines(keepends=True) if not line.isascii())
+    if not _only_looks_like_utf8(sample):
+        # chardet knows running text, in which a space stands before each word of a list.
+        is_short = len(sample) <= CHARDET_WINDOW
+        sample = b" ".join(line for line in sample.splitlines() if is_short or not line.isascii())
     guess = chardet.detect(
         sample, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(sample), prefer_superset=True
     )

@@ -1,7 +1,7 @@
 """From paths to documents."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -11,7 +11,7 @@ from lexspan.documents import Document
 from lexspan.errors import LexspanError, Report, ignore, refuse, remark
 from lexspan.files import StrPath
 from lexspan.formats import folders, registry
-from lexspan.formats.earlier_outputs import EarlierOutputs
+from lexspan.formats.earlier_outputs import EarlierOutputs, text_key
 from lexspan.formats.recognition import recognise
 from lexspan.formats.source import Source
 
@@ -137,15 +137,20 @@ def _read_file(source: Source) -> Iterator[Document]:
     documents = registry.FORMATS[format].load().read(source)
     if (first := next(documents, None)) is None:
         return
-    if _is_earlier_output(source, format, first):
-        source.say(f"{source}: passed over as an earlier output, since the other files hold all its texts.")
-    else:
-        yield first
+    documents = chain([first], documents)
+    if (new := _new_in_earlier_output(source, format, first)) is None:
         yield from documents
+    elif new:
+        source.say(
+            f"{source}: is an earlier output. Only the texts that no other file holds are read: {len(new):,}."
+        )
+        yield from (document for document in documents if text_key(document) in new)
+    else:
+        source.say(f"{source}: passed over as an earlier output, which only repeats other files.")
 
 
-def _is_earlier_output(source: Source, format: str, first: Document) -> bool:
-    return bool(source.earlier_outputs and source.earlier_outputs.includes(source, format, first))
+def _new_in_earlier_output(source: Source, format: str, first: Document) -> Collection[int] | None:
+    return source.earlier_outputs.new_texts(source, format, first) if source.earlier_outputs else None
 
 
 class Layout(Protocol):
@@ -171,7 +176,7 @@ def layout(source: Source) -> Layout | None:
         return None
     if source.root:
         first = next(module.read(replace(source, report=ignore)), None)
-        if first is None or _is_earlier_output(source, format, first):
+        if first is None or _new_in_earlier_output(source, format, first) is not None:
             return None
     found: Layout | None = module.layout(source)
     return found

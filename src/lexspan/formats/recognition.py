@@ -45,7 +45,7 @@ def recognise(source: Source) -> str:
         return named
     head, is_text_file = source.head.lstrip(), extension in TEXT_FILE
     if found := _by_content(head, named, is_text_file, source):
-        if is_text_file:
+        if is_text_file or (found == "conll" and not extension and source.path.is_file()):
             source.say(
                 f"{source}: read as {found}, by its content. For plain text, pass --input-format text."
             )

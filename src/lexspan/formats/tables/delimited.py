@@ -23,6 +23,8 @@ OFTEN_UNQUOTED = ("\t", UNSPLIT)
 SAMPLE_ROWS = 100
 ONE_COLUMN_EVENNESS = 0.49
 """A table has one column, unless some delimiter splits half of its rows alike."""
+DIGITS = re.compile("[0-9]+")
+ID = re.compile(r"[0-9]{1,18}|[A-Za-z#][\w#/-]{0,30}[0-9]")
 QUOTING_ADVICE = "Put the whole cell in quotation marks, and double those inside it."
 
 csv.field_size_limit(max(csv.field_size_limit(), LONGEST_TEXT))  # a cell may hold a whole document
@@ -134,11 +136,18 @@ def _unsplittable(error: csv.Error, place: str, first_line: int, last_line: int)
 
 
 def _swallowed_rows(cells: list[str], delimiter: str) -> str | None:
-    """The problem with a numbered row whose further lines carry the next numbers, as rows would."""
-    if not re.fullmatch("[0-9]{1,18}", cells[0]):
+    """The problem with a row whose further lines each begin with an id like its own, as rows would."""
+    if not ID.fullmatch(cells[0]):
         return None
     further_lines = delimiter.join(cells).splitlines()[1:]
-    numbered = enumerate(further_lines, int(cells[0]) + 1)
-    if further_lines and all(line.startswith(f"{number}{delimiter}") for number, line in numbered):
+    starts = [line.partition(delimiter) for line in further_lines]
+    if starts and all(found for _, found, _ in starts) and _are_ids(cells[0], [id for id, _, _ in starts]):
         return f"a stray quotation mark makes one row of {len(further_lines) + 1} lines. {QUOTING_ADVICE}"
     return None
+
+
+def _are_ids(first: str, others: list[str]) -> bool:
+    """Whether they are the next numbers, or else differ from one such as WO-17 only in their digits."""
+    if DIGITS.fullmatch(first):
+        return others == [str(int(first) + step).zfill(len(first)) for step in range(1, len(others) + 1)]
+    return all(DIGITS.split(other) == DIGITS.split(first) for other in others)

@@ -58,9 +58,19 @@ def _stands_out(sample: list[TypedRow], index: int, first_full: int) -> bool:
         return False  # that row is a header already
     if len(first) == 1 and index <= MOST_TITLES_OF_ONE_COLUMN:
         return not TEXT_NAME.fullmatch(first[0]) or line > _last_line(sample[index - 1]) + 1
+    if all(map(_is_caption, above)):
+        return True
     after_a_gap = line > _last_line(sample[index - 1]) + 1
     before_a_gap = index + 1 < len(sample) and sample[index + 1][0] > line + 1
-    return (after_a_gap and not before_a_gap) or "id" in map(fold, cells) or all(map(_is_caption, above))
+    is_set_off = (after_a_gap and not before_a_gap) or "id" in map(fold, cells)
+    return is_set_off and _heads_prose(cells, [row for _, row in sample[index + 1 :]])
+
+
+def _heads_prose(cells: list[Any], below: list[list[Any]]) -> bool:
+    """False if a cell such as "text" stands over fewer words than another cell does: then it is a value."""
+    words = [sum(len(as_text(row[at]).split()) for row in below if at < len(row)) for at in range(len(cells))]
+    named = [count for cell, count in zip(cells, words, strict=True) if TEXT_NAME.fullmatch(fold(cell))]
+    return not named or max(named) == max(words)
 
 
 def _has_numbers(cells: list[Any]) -> bool:

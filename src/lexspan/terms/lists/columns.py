@@ -102,7 +102,7 @@ def _records(rows: Iterable[Row], header: list[str], width: int, request: Reques
     padding = [""] * (width + 1)
     for row in rows:
         line, cells = row
-        if (cells == header and width > 1) or (cells[0][:1] in "#`" and is_comment(cells)):
+        if (cells == header and width > 1) or (cells[0][:1] in "#`-:" and is_comment(cells)):
             continue
         if len(cells) > width and "".join(cells[width:]).strip():
             raise LexspanError(

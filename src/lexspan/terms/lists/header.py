@@ -30,6 +30,7 @@ KNOWN = re.compile(
 )
 LONE = re.compile(r"(\w+ )?names?|terms?|text|phrases?|keywords?|words?|synonyms?|entity")
 """The headers of a spreadsheet's only column."""
+RULE = re.compile(r"(?=.*---)[-: ]+")
 SURE_WHEN_LONE = ("term", "terms", "name", "names")
 MOST_ROWS_ABOVE = 100
 MOST_TITLES_ABOVE_LONE = 3
@@ -50,7 +51,9 @@ def is_header(cells: Cells) -> bool:
 
 
 def is_comment(cells: Cells) -> bool:
-    return cells[0].startswith(("# ", "```")) or "".join(cells).strip() == "#"
+    """A comment, or the fence or the rule of a table in Markdown."""
+    joined = "".join(cells).strip()
+    return cells[0].startswith(("# ", "```")) or joined == "#" or bool(RULE.fullmatch(joined))
 
 
 def find_header(rows: list[Cells], request: Request) -> int | None:

@@ -15,6 +15,8 @@ Layout = dict[str, list[int]]
 ROLES = ("term", "label", "id", "name", "synonyms", *YES_OR_NO)
 NUMBER = re.compile(r"[-+$€£]?\d[\d.,]*(e[-+]?\d+)?%?", re.I)
 DIGITS_IN_A_CODE, DIGITS_IN_A_LONG_CODE = 3, 6
+FEWEST_RANKED = 5
+"""Fewer numbers than this may fall from first to last by chance."""
 MOST_RARE_LABELS = 2
 MOST_SCATTERED_LABELS = 10
 
@@ -125,8 +127,11 @@ def _are_codes(numbers: list[str], column: int) -> bool:
     """Codes have leading zeros, or are long; or they come first, in order, and are not row numbers."""
     if any(re.match(r"0\d", number) for number in numbers):
         return True
+    by_size = sorted(numbers, key=lambda one: (len(one), one))
+    if len(numbers) >= FEWEST_RANKED and numbers == by_size[::-1] != by_size:  # the most frequent come first
+        return False
     digits = min(len(number) if number.isdecimal() else 0 for number in numbers)
-    in_order = numbers == sorted(numbers) or numbers == sorted(numbers, key=lambda one: (len(one), one))
+    in_order = numbers in (sorted(numbers), by_size)
     return digits >= DIGITS_IN_A_LONG_CODE or (column == 0 and in_order and digits >= DIGITS_IN_A_CODE)
 
 

@@ -15,6 +15,7 @@ Cells = Sequence[str]
 NO_NAME = {"", "-", "n/a"}
 SAMPLE_LINES, FEW_LINES = 200, 5
 LINE_END = " \r\n"
+MAY_BE_CODES = "Each line is one name; if it begins with an id, put a tab after that"
 
 
 def by_header(header: list[str]) -> Vocabulary | None:
@@ -40,7 +41,11 @@ def by_lines(head: str, request: Request) -> Vocabulary | None:
             and lines
             and all(re.fullmatch(vocabulary.line, line) for line in lines[:SAMPLE_LINES])
         ):
-            return vocabulary if re.search(vocabulary.sign, head, re.M) else None
+            if re.search(vocabulary.sign, head, re.M):
+                return vocabulary
+            if MAY_BE_CODES not in request.account.notes:
+                request.account.notes.append(MAY_BE_CODES)
+            break
     return None
 
 

@@ -118,6 +118,7 @@ VOCABULARIES = [
             "synonyms",
             "description",
             "symbol from nomenclature authority",
+            "full name from nomenclature authority",
             "other designations",
         ),
         separators={"synonyms": BAR, "other designations": BAR},
@@ -168,9 +169,10 @@ VOCABULARIES = [
     ),
     Vocabulary(
         "codes and names, as in ICD",
-        line=r"(?P<code>[A-Z]?\d[\dA-Z.]{1,7}) +(?P<name>[^\t]*[^\W\d][^\t]*)",
-        # "A320 neo" is a name. A code is padded to its column, or has ICD's dot, or fills the column of 7.
-        sign=r"^(\S+  |[A-Z]\d\d\.\d+ |[A-Z]\d\w{5} [A-Z][a-z])",
+        line=r"(?P<code>[A-Z]?\d[\dA-Z.]{1,7}):? +(?:[-–] +)?(?P<name>[^\t]*[^\W\d][^\t]*)",
+        # "A320 neo" is a name. A code is padded to its column, is set off by a dash or a colon, begins with
+        # a zero, has ICD's dot, or fills the column of 7.
+        sign=r"^(\S+(  | [-–] |: )|[A-Z]?0\d|[A-Z]\d\d\.\d+ |(\d{3}\.\d+|[A-Z]\d\w{5}) [A-Z][a-z])",
         id="code",
         names=("name",),
     ),
