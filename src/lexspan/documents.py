@@ -83,12 +83,6 @@ class Entity:
             add_fields(record, self.fields, reserved=ENTITY_KEYS)
         return record
 
-    @classmethod
-    def from_record(cls, record: Mapping[str, Any]) -> "Entity":
-        """The opposite of `to_record`. It checks no offsets: a reader uses `Source.annotate` for that."""
-        span = record["start"], record["end"], record["label"], record.get("text", "")
-        return cls(*span, **entity_details(record))
-
 
 def entity_details(record: Mapping[str, Any]) -> Record:
     """The keyword arguments of `Entity` for all that a record holds besides its span and its label.
