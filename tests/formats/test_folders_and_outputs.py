@@ -26,6 +26,16 @@ def test_a_folder_with_no_readable_file_leaves_the_old_output(capsys):
     assert Path("out.jsonl").read_bytes() == b"old"
 
 
+@pytest.mark.parametrize("command", ["convert", "count"])
+def test_an_empty_input_gives_an_empty_output_but_replaces_no_results(command, capsys):
+    save("empty.jsonl", "")
+    assert main([command, "empty.jsonl", "--out", "out.csv"]) == 0
+    save("out.csv", "old")
+    assert main([command, "empty.jsonl", "--out", "out.csv"]) == 1
+    assert "left as it was" in capsys.readouterr().err
+    assert Path("out.csv").read_bytes() == b"old"
+
+
 def test_a_damaged_file_is_named_and_the_others_are_read():
     for name in ("a.pdf", "b.docx", "c.xlsx", "d.csv.gz"):
         save(f"in/{name}", b"\x1f\x8bbroken" if "gz" in name else b"PK\x03\x04broken")

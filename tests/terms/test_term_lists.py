@@ -3,6 +3,7 @@ import datetime
 import gc
 import gzip
 import json
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -476,3 +477,33 @@ def test_names_that_may_begin_with_codes_stay_whole_and_that_is_told():
     terms = read_terms({"Plane": saved("F16 Falcon\nA320 neo\n", "planes.txt")}, say=told.append)
     assert [term.text for term in terms] == ["F16 Falcon", "A320 neo"]
     assert told[0].count("put a tab after that") == 1
+
+
+def test_a_program_and_wrapped_prose_are_refused():
+    prose = (
+        "The fitter came in on Monday to look at the boom. He found that the\n"
+        "hose had worn through where it passes over the frame, and that the\n"
+        "pump had been running dry for most of the week, which is why it had\n"
+        "seized.\n"
+    )
+    for name in (saved(prose, "notes.txt"), saved("import os\nimport sys\n", "job.py")):
+        with pytest.raises(LexspanError, match="not a term list"):
+            read_terms({"X": name})
+
+
+@pytest.mark.parametrize("line", [b"word\n", b"word ", b"901\t|\tfinch\t|\t\t|\tcommon name\t|\n"])
+def test_a_list_that_unpacks_without_end_is_refused(line, monkeypatch):
+    monkeypatch.setattr("lexspan.terms.lists.files.ALWAYS_UNPACKED", 1000)
+    Path("a.gz").write_bytes(gzip.compress(line * 200_000))
+    with zipfile.ZipFile("a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("a.txt", line * 200_000)
+    for name in ("a.gz", "a.zip"):
+        with pytest.raises(LexspanError, match="past the limit"):
+            read_terms({"X": name})
+
+
+def test_a_folder_of_lists_may_hold_suggestions():
+    saved("term,label\ndizzy,X\n", "lists/new.csv")
+    offers.record(Path("lists/new.csv"), offers.Offer(["dizzy", "the"], []))
+    terms, excluded = read_lists("lists/", None)
+    assert [term.text for term in [*terms, *excluded]] == ["dizzy", "the"]

@@ -4,6 +4,7 @@ import argparse
 
 from lexspan import formats
 from lexspan.cli import options
+from lexspan.formats import writing
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,6 +16,6 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     problems = options.Problems()
     formats.protect(args.paths, args.out)
-    documents = formats.read(args.paths, report=problems, **options.reading(args))
-    formats.write(documents, args.out, format=args.format, report=problems)
+    writing.choose(args.out, args.format)  # before any input is waited for
+    formats.write(options.documents(args, problems), args.out, format=args.format, report=problems)
     return 1 if problems.count else 0

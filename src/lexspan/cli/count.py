@@ -65,7 +65,7 @@ def run(args: argparse.Namespace) -> int:
     tally = Tally(
         args.group, args.sum, args.leave_out, language, args.decimal_mark, problems, format == "html"
     )
-    tally.add_all(formats.read(args.paths, report=problems, **options.reading(args)))
+    tally.add_all(options.documents(args, problems))
     notes = tally.notes()
     if format == "html":
         unread = (

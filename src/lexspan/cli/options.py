@@ -1,9 +1,14 @@
 """Options and messages that several commands share."""
 
 import argparse
+from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
-from lexspan.errors import LexspanError, remark
+from lexspan import formats
+from lexspan.documents import Document
+from lexspan.errors import LexspanError, Report, remark
+from lexspan.formats import output
 from lexspan.formats.registry import READABLE, WRITABLE
 
 
@@ -87,6 +92,15 @@ def reading(args: argparse.Namespace) -> dict[str, Any]:
         "id_field": args.id_field,
         "encoding": args.encoding,
     }
+
+
+def documents(args: argparse.Namespace, report: Report, annotations: bool = True) -> Iterator[Document]:
+    """The documents in `args.paths`. If there are none, earlier results at `args.out` are not replaced."""
+    found = formats.read(args.paths, annotations=annotations, report=report, **reading(args))
+    if (first := next(found, None)) is None:
+        output.keep_earlier_results(args.out)
+        return iter(())
+    return chain([first], found)
 
 
 def add_writing(parser: argparse.ArgumentParser) -> None:

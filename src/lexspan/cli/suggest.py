@@ -52,8 +52,7 @@ def run(args: argparse.Namespace) -> int:
     kind = output.choose(out, None, registry.TABLES)
     formats.protect(args.paths, out)
     tagger = lexspan.load(args.model)
-    documents = formats.read(args.paths, annotations=False, report=problems, **options.reading(args))
-    texts = (document.text for document in documents)
+    texts = (document.text for document in options.documents(args, problems, annotations=False))
     if args.doubtful:
         rows = doubtful(tagger, texts)
         _write(out, kind, EXCLUSION_COLUMNS, rows[: args.top])

@@ -64,6 +64,12 @@ def protect(inputs: Iterable[StrPath], out: StrPath | None) -> None:
             )
 
 
+def keep_earlier_results(out: StrPath | None) -> None:
+    """Refuse to replace them. Call it when the input has turned out to hold no documents."""
+    if is_file(out) and (found := _ordinary_file(str(out))) and found.st_size:
+        raise LexspanError(f"The input holds no documents, so {out} is left as it was. Check the input.")
+
+
 def redirection(stream: IO[Any]) -> os.stat_result | None:
     """The ordinary file that the shell has tied to a standard stream, if any."""
     try:

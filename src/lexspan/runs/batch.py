@@ -9,6 +9,7 @@ from pathlib import Path
 from lexspan import __version__
 from lexspan.errors import LexspanError, Report, require
 from lexspan.files import recover, unwritable
+from lexspan.formats import output
 from lexspan.formats.source import Source
 from lexspan.runs.jobs import Job, Pipe, Result, Task, results_of
 from lexspan.runs.parts import Part, split
@@ -98,7 +99,4 @@ class Run:
         """An input that is truly empty gives an empty output, but never in place of earlier results."""
         if self.bad_input:
             raise LexspanError("The input holds no documents that can be read, so nothing was written.")
-        if (file := self.sink.file) and file.is_file() and file.stat().st_size:
-            raise LexspanError(
-                f"The input holds no documents, so {self.sink.out} is left as it was. Check the input."
-            )
+        output.keep_earlier_results(self.sink.out)

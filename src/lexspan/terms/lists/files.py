@@ -27,6 +27,9 @@ OTHER_FILES = {
     "an archive": rb"(?s)BZh\d1AY&SY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|.{257}ustar",
     "a Git LFS pointer to a file that was never fetched": rb"version https://git-lfs",
 }
+PROGRAMS = (".py", ".ipynb", ".r", ".js", ".java", ".cpp", ".sh", ".sql")
+MOST_GROWTH, ALWAYS_UNPACKED = 200, 10_000_000
+"""How many times its size a packed list may unpack to, once that is more than so many bytes."""
 NOTES = re.compile(r"notes?|read ?me|about|info(rmation)?|instructions|legend|cover|change ?log", re.I)
 """The names of sheets that hold no list."""
 MARKUP = re.compile(r"\s*<(\?xml|!doctype|!--|html|\w[\w:]*( [^<>]*)?>\s*<\w)", re.I)
@@ -47,13 +50,15 @@ def file_terms(path: Path, request: Request) -> list[Term]:
 
 
 def _terms(path: Path, request: Request) -> list[Term]:
+    if path.suffix.lower() in PROGRAMS:
+        raise request.no_list("a program")
     content = decoding.Content(path)
     # The largest vocabularies have a record a line, and are never held whole.
     if vocabulary := published.by_lines(content.head.decode("utf-8-sig", "replace"), request):
         encoding = content.encoding(request.encoding, request.say or remark)
-        blocks = decoding.text_blocks(content.pieces(), encoding, request.place)
+        blocks = decoding.text_blocks(_unpacked(content, request), encoding, request.place)
         return published.line_terms(vocabulary, decoding.split_lines(blocks), request)
-    data = _unzipped(b"".join(content.pieces()), request)
+    data = _unzipped(b"".join(_unpacked(content, request)), request)
     for kind, signature in OTHER_FILES.items():
         if re.match(signature, data):
             raise request.no_list(kind)
@@ -66,6 +71,25 @@ def _terms(path: Path, request: Request) -> list[Term]:
     text = decoding.decode(data, request.place, request.encoding, request.say or remark)
     del data
     return _text_terms(text.replace("\0", ""), request)  # fixed-width exports pad with NUL
+
+
+def _unpacked(content: decoding.Content, request: Request) -> Iterator[bytes]:
+    path, size = Path(content.path), 0
+    stored = path.stat().st_size if path.is_file() else None
+    for piece in content.pieces():
+        size += len(piece)
+        if stored is not None:
+            _check_growth(stored, size, request)
+        yield piece
+
+
+def _check_growth(packed: int, unpacked: int, request: Request) -> None:
+    """Vocabularies have no largest size, but none packs as well as a file that is made to exhaust memory."""
+    if unpacked > max(ALWAYS_UNPACKED, MOST_GROWTH * packed):
+        raise LexspanError(
+            f"{request.place}: unpacks to over {MOST_GROWTH} times its size, which is past the limit. "
+            "If it is a list, unpack it first."
+        )
 
 
 def _text_terms(text: str, request: Request) -> list[Term]:
@@ -123,6 +147,7 @@ def _unzipped(data: bytes, request: Request) -> bytes:
             lists = [name for name in names if not re.search(r"(?i)readme|licen[cs]e|^__MACOSX|/$", name)]
             if len(lists) != 1:
                 raise request.no_list(f"an archive of {len(lists)} files", "Unpack it, and name one")
+            _check_growth(len(data), archive.getinfo(lists[0]).file_size, request)
             return archive.read(lists[0])
     except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
         raise LexspanError(

@@ -15,7 +15,13 @@ SYNTAX = re.compile(
     """,
     re.X,
 )
-SENTENCE = re.compile(r"(\S+\s+){5}.*[.!?]$|(\S+\s+){30}|.{20}.*[。！？]$", re.S)
+SENTENCE = re.compile(
+    r"""
+      (\S+\s+){5}.*[.!?]$ | (\S+\s+){30} | .{20}.*[。！？]$
+    | (?=(\S+\s+){10})([a-z]|.*[a-z]{3}[.!?]\ )                 # a line of wrapped prose
+    """,
+    re.S | re.X,
+)
 LONGEST_CHECKED = 400
 MONTH = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
 DATE = re.compile(rf"\d{{4}}-\d\d-\d\d|\d\d?-({MONTH})|({MONTH})-\d\d")
