@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lexspan.model.meanings import Floats, Meanings, words_of
 from lexspan.tagging.enrichers.nearest import Nearest, highest
@@ -170,7 +171,7 @@ class Guesser:
             table[:, column] = values.get(kind, 0.0)
         return Evidence(terms, spellings, table, ENCODER if compared else self._usual_case)
 
-    def _candidates(self, words: list[str], trigrams: Floats) -> Ints:
+    def _candidates(self, words: list[str], trigrams: NDArray[np.float64]) -> Ints:
         found = highest(trigrams, CANDIDATES)
         if self._meanings and self._vectors is not None:
             by_meaning = self._vectors @ self._meanings.vectors([words])[0]
