@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from lexspan.documents import Entity
 from lexspan.tagging.segmentation import Segmenter
-from lexspan.terms.matching.finder import Hit
+from lexspan.terms.matching.finder import BareHit, Hit, as_hits
 from lexspan.text.words import Block, blocks
 
 Proposal = tuple[int, int, list[float]]
@@ -20,10 +20,14 @@ class Draft:
     text: str
     entities: list[Entity]
     """In order of their starts, and the longer first."""
-    hits: Sequence[Hit] = ()
+    bare_hits: Sequence[BareHit] = ()
     proposals: Sequence[Proposal] = ()
     reserves: Sequence[Entity] = ()
     """Unlikely mentions, best first, with which a low threshold fills the gaps between the others."""
+
+    @property
+    def hits(self) -> list[Hit]:
+        return as_hits(self.bare_hits)
 
 
 def is_blocked(blocking: Sequence[Hit], start: int, end: int) -> bool:
@@ -42,9 +46,9 @@ class Batch:
         self.segmenter = Segmenter(texts) if segmented else None
         """What keeps the blocks' words for the enrichers."""
 
-    def blocks(self, margin: int) -> Iterator[Block]:
+    def blocks(self, margin: int, size: int) -> Iterator[Block]:
         """The texts' words, a block at a time."""
-        for block in filter(len, blocks(self.texts, margin)):
+        for block in filter(len, blocks(self.texts, margin, size)):
             yield block
             if self.segmenter:
                 self.segmenter.add(block)

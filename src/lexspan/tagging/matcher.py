@@ -8,10 +8,11 @@ from lexspan.tagging.enrichers.abbreviations import Abbreviations
 from lexspan.tagging.enrichers.context import OFF, Context, ContextChoice
 from lexspan.tagging.pipeline import Pipeline
 from lexspan.terms.lists import read_lists
-from lexspan.terms.matching.finder import Finder, Hit
+from lexspan.terms.matching.finder import BareHit, Finder, Hit
 from lexspan.terms.matching.plain import PlainFinder
 from lexspan.terms.term import Term
 from lexspan.text.language import language_code
+from lexspan.text.words import BLOCK
 
 CERTAIN = 1.0  # the score of a term with one label. Several labels share it
 
@@ -23,6 +24,7 @@ class Matcher(Pipeline):
     the longest.
     """
 
+    block_size = 2 * BLOCK  # without a network, a block takes little memory
     _finder_class = Finder
 
     def __init__(
@@ -51,8 +53,8 @@ class Matcher(Pipeline):
         return type(self).of, (self.terms, self.excluded, self.language, self.context or OFF)
 
     def find(self, batch: Batch) -> list[Draft]:
-        hits: list[list[Hit]] = [[] for _ in batch.texts]
-        for block in batch.blocks(self.finder.margin):
+        hits: list[list[BareHit]] = [[] for _ in batch.texts]
+        for block in batch.blocks(self.finder.margin, self.block_size):
             self.finder.collect(block, batch.texts, hits)
         return list(map(_leftmost_longest, batch.texts, hits))
 
@@ -81,7 +83,7 @@ def is_ambiguous(match: Entity) -> bool:
     return match.score != CERTAIN
 
 
-def _leftmost_longest(text: str, hits: list[Hit]) -> Draft:
+def _leftmost_longest(text: str, hits: list[BareHit]) -> Draft:
     entities, reach = [], 0
     for start, end, terms in hits:
         if start >= reach and terms:  # an exclusion has no terms

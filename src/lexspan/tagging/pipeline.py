@@ -6,12 +6,14 @@ from collections.abc import Iterable, Iterator
 from lexspan.documents import Entity
 from lexspan.tagging.batch import Batch, Draft, Enricher
 from lexspan.tagging.enrichers.context import Context
-from lexspan.text.words import batches
+from lexspan.text.words import BLOCK, batches
 
 
 class Pipeline(ABC):
     context: Context | None
     """The last enricher. Training and review do without it, and a language may have none."""
+    block_size = BLOCK
+    """About how many characters are worked on at once."""
 
     @abstractmethod
     def find(self, batch: Batch) -> list[Draft]:
@@ -27,7 +29,7 @@ class Pipeline(ABC):
 
     def pipe(self, texts: Iterable[str]) -> Iterator[list[Entity]]:
         """Tag texts lazily: one list of entities for each, in order."""
-        for some in batches(texts):
+        for some in batches(texts, self.block_size):
             batch = Batch(some, segmented=self.context is not None)
             drafts = self.enrich(batch, self.find(batch))
             if self.context:
@@ -37,13 +39,13 @@ class Pipeline(ABC):
 
     def mentions(self, texts: Iterable[str]) -> Iterator[list[Entity]]:
         """As `pipe`, without the flags for context."""
-        for batch in map(Batch, batches(texts)):
+        for batch in map(Batch, batches(texts, self.block_size)):
             for draft in self.enrich(batch, self.find(batch)):
                 yield draft.entities
 
     def drafts(self, texts: Iterable[str]) -> Iterator[Draft]:
         """As `mentions`, with the evidence for each text."""
-        for batch in map(Batch, batches(texts)):
+        for batch in map(Batch, batches(texts, self.block_size)):
             yield from self.enrich(batch, self.find(batch))
 
     def enrich(self, batch: Batch, drafts: list[Draft]) -> list[Draft]:

@@ -20,7 +20,7 @@ from lexspan.tagging.enrichers.concepts import Linker
 from lexspan.tagging.enrichers.context import OFF, Context, ContextChoice
 from lexspan.tagging.pipeline import Pipeline
 from lexspan.terms.lists import read_lists
-from lexspan.terms.matching.finder import Finder, Hit
+from lexspan.terms.matching.finder import BareHit, Finder, as_hits
 from lexspan.terms.matching.plain import PlainFinder
 from lexspan.text.language import language_code
 from lexspan.text.words import Block, Ints, batches
@@ -49,12 +49,12 @@ class Tagger(Pipeline):
     def find(self, batch: Batch, floor: float | None = None) -> list[Draft]:
         """The drafts hold the proposals that reach `floor`: by default, those that can be chosen."""
         floor = floor or max(self.decoder.least, FLOOR)
-        hits: list[list[Hit]] = [[] for _ in batch.texts]
+        hits: list[list[BareHit]] = [[] for _ in batch.texts]
         proposals: list[list[Proposal]] = [[] for _ in batch.texts]
-        for block in batch.blocks(self.finder.margin):
+        for block in batch.blocks(self.finder.margin, self.block_size):
             listed = self.finder.collect(block, batch.texts, hits)
             self._propose(block, listed, floor, proposals)
-        return list(map(self.decoder.decode, batch.texts, hits, proposals))
+        return list(map(self.decoder.decode, batch.texts, map(as_hits, hits), proposals))
 
     @property
     def enrichers(self) -> list[Enricher]:

@@ -19,6 +19,8 @@ Hashes = NDArray[np.uint64]
 
 _BASE = 0x9E3779B97F4A7C15  # odd, so it has an inverse modulo 2**64
 _WORDS, _SLOT_BITS = 2**17, 18
+_SLOT_SHIFT = np.uint64(64 - _SLOT_BITS)
+_FEW = 64  # words, for which Python is quicker than NumPy
 
 
 def powers(most: int) -> tuple[Hashes, Hashes]:
@@ -36,14 +38,14 @@ def _powers(bits: int) -> tuple[Hashes, Hashes]:
 def hash_spans(codes: Ints, starts: Ints, ends: Ints) -> Hashes:
     ups, downs = powers(len(codes) + 1)
     sums = np.zeros(len(codes) + 1, np.uint64)
-    np.cumsum(codes.view(np.uint64) * ups[1 : len(codes) + 1], out=sums[1:])
+    np.add.accumulate(codes.view(np.uint64) * ups[1 : len(codes) + 1], out=sums[1:])
     return (sums.take(ends) - sums.take(starts)) * downs.take(starts)
 
 
 def hash_strings(strings: list[str]) -> tuple[Hashes, Ints]:
     """Each string's hash and length."""
     lengths = np.fromiter(map(len, strings), np.int64, len(strings))
-    ends = lengths.cumsum()
+    ends = np.add.accumulate(lengths)
     return hash_spans(code_points("".join(strings)), ends - lengths, ends), lengths
 
 
@@ -89,22 +91,40 @@ class WordTable:
     def describe(self, words: Words) -> Described:
         """The same, for a caller that needs only some of it."""
         hashes = _word_hashes(words)
-        slots = (hashes >> np.uint64(64 - _SLOT_BITS)).view(np.int64)
         with self._lock:
-            if self._used + len(words) > len(self._hashes):
-                self._clear(_WORDS + len(words))
-            places = self._slots.take(slots).astype(np.int64)
+            if self._used + len(hashes) > len(self._hashes):
+                self._clear(_WORDS + len(hashes))
+            places = self._slots.take(_slots_of(hashes)).astype(np.int64)
             unseen = (self._hashes.take(places) != hashes).nonzero()[0]
             if len(unseen):
-                _, firsts, which = np.unique(hashes[unseen], return_index=True, return_inverse=True)
-                new, text = unseen[firsts], words.text
-                spans = zip(words.starts[new].tolist(), words.ends[new].tolist(), strict=True)
-                first, stop = self._used, self._used + len(new)
-                self._table[first:stop] = self._function([text[start:end] for start, end in spans])
-                self._used, self._hashes[first:stop] = stop, hashes[new]
-                self._slots[slots[new]] = np.arange(first, stop)
-                places[unseen] = first + which
+                places[unseen] = self._add(words, unseen, hashes.take(unseen))
             return Described(self._table, places)
+
+    def _add(self, words: Words, unseen: Ints, hashes: Hashes) -> Ints:
+        """Put some words of a text in the table, each once, and return their places."""
+        chosen, which = _distinct(hashes)
+        new, hashes, text = unseen.take(chosen), hashes.take(chosen), words.text
+        spans = zip(words.starts.take(new).tolist(), words.ends.take(new).tolist(), strict=True)
+        first, stop = self._used, self._used + len(new)
+        self._table[first:stop] = self._function([text[start:end] for start, end in spans])
+        self._used, self._hashes[first:stop] = stop, hashes
+        self._slots.put(_slots_of(hashes), np.arange(first, stop))
+        return first + which
+
+
+def _slots_of(hashes: Hashes) -> Ints:
+    return (hashes >> _SLOT_SHIFT).view(np.int64)
+
+
+def _distinct(hashes: Hashes) -> tuple[Ints, Ints]:
+    """A place of each distinct hash, and for each hash the number of its own among those."""
+    if len(hashes) < _FEW and len(set(hashes.tolist())) == len(hashes):  # as in most single sentences
+        each = np.arange(len(hashes))
+        return each, each
+    distinct, which = np.unique(hashes, return_inverse=True)
+    chosen = np.empty(len(distinct), np.int64)
+    chosen[which] = np.arange(len(hashes))
+    return chosen, which
 
 
 def _word_hashes(words: Words) -> Hashes:

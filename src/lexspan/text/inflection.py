@@ -29,7 +29,9 @@ class Inflection:
 
     def same(self, listed: str, written: str) -> bool:
         """Whether two different words are forms of one."""
-        shorter, longer = sorted((fold(listed), fold(written)), key=len)
+        shorter, longer = fold(listed), fold(written)
+        if len(shorter) > len(longer):
+            shorter, longer = longer, shorter
         if len(shorter) > 2 and longer == shorter + "s" and shorter[-1].isalpha() and shorter[-1] != "s":
             if not _is_dictionary_form(longer):
                 return True

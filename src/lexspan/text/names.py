@@ -1,7 +1,7 @@
 """The parts of a name, and the one key for "the same name"."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from lexspan.text.folding import SEPARATORS, expand, fold, is_plain, normalize
@@ -39,6 +39,15 @@ class Name(NamedTuple):
     parts: list[Part]
     tail: str
     """The separators at its end, such as the sign of Rh-."""
+
+    @property
+    def lead(self) -> str:
+        """The separators at its start, such as the stop of .NET."""
+        return self.parts[0].gap.strip() if self.parts else ""
+
+    @property
+    def folded(self) -> str:
+        return "".join([part.folded for part in self.parts])
 
     @property
     def letters(self) -> str:
@@ -100,8 +109,9 @@ def is_possessive(part: Part) -> bool:
     return part.gap == "'" and part.folded == "s"
 
 
-def words_for_and(language: str) -> set[str]:
-    return {"&", "and", _AND.get(language, "and")}
+@cache
+def words_for_and(language: str) -> frozenset[str]:
+    return frozenset(["&", "and", _AND.get(language, "and")])
 
 
 @lru_cache(2**16)

@@ -7,6 +7,7 @@ scripts without spaces split per character. The work is done in NumPy, on many d
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -16,8 +17,9 @@ from lexspan.errors import LexspanError
 Ints = NDArray[np.int64]
 
 SPACE, LETTER, SINGLE, HYPHEN, MARK, INVISIBLE = range(6)
-BLOCK = 32_768  # characters: arrays of this length stay in the processor's cache
+BLOCK = 32_768  # characters in a block, and between the cuts in a longer document
 MARGIN = 2_048  # characters of context on each side of a cut in a longer document
+_MOST_TEXTS = 1_024  # in a batch
 
 # Korean has spaces, but its particles are written onto the names.
 _UNSPACED = ("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "HANGUL", "BOPOMOFO", "YI ")
@@ -54,7 +56,7 @@ class CharTable:
 
     def __call__(self, codes: Ints) -> np.ndarray:
         values = self._values.take(codes)
-        if not values.all():
+        if np.count_nonzero(values) < len(values):
             for code in set(codes[values == 0].tolist()):
                 self._values[code] = self._function(chr(code)) + 1
             values = self._values.take(codes)
@@ -81,14 +83,14 @@ class Words:
         self.keys: NDArray[np.uint64] | None = None
         """Its `word_keys`, if the search for terms has made them on its way."""
         self.kinds = kinds = _kinds(self.codes)
-        bases = np.flatnonzero(kinds < MARK) if kinds.max() >= MARK else None
+        bases = np.flatnonzero(kinds < MARK) if not text.isascii() and kinds.max() >= MARK else None
         if bases is not None:
             kinds = kinds[bases]
         letter, solid = kinds == LETTER, kinds != SPACE
         joined = np.zeros(len(kinds) + 1, bool)
         np.logical_and(letter[:-1], letter[1:], out=joined[1:-1])
-        self.starts: Ints = np.flatnonzero(solid > joined[:-1])
-        self.ends: Ints = np.flatnonzero(solid > joined[1:]) + 1
+        self.starts: Ints = (solid > joined[:-1]).nonzero()[0]
+        self.ends: Ints = (solid > joined[1:]).nonzero()[0] + 1
         if bases is not None:
             unmarked = np.flatnonzero(self.kinds != MARK)
             self.starts = bases[self.starts]
@@ -124,10 +126,14 @@ class Block(Words):
     def __init__(self, texts: Sequence[str], windows: list[tuple[int, int]], margin: int) -> None:
         parts = [texts[document][max(0, at - margin) : at + BLOCK + margin] for document, at in windows]
         super().__init__("\n\n".join(parts))
-        self.documents, self._owned = np.array(windows, np.int64).T
-        self._begins = np.cumsum([0] + [len(part) + 2 for part in parts])
-        self.shifts = np.maximum(self._owned - margin, 0) - self._begins[:-1]
+        documents, owned = zip(*windows, strict=True)
+        begins = [0, *accumulate([len(part) + 2 for part in parts])]
+        shifts = [max(at - margin, 0) - begin for at, begin in zip(owned, begins, strict=False)]
+        self.documents, self._owned = np.array(documents, np.int64), np.array(owned, np.int64)
+        self._begins = np.array(begins, np.int64)
+        self.shifts = np.array(shifts, np.int64)
         """For each window, what turns an offset in the block into one in its document."""
+        self._is_one_document = len(windows) == 1 and len(texts[documents[0]]) <= BLOCK
         self._margin = margin
         self.edges: Ints = self.starts.searchsorted(self._begins)
         """The first word of each window, and then the number of words."""
@@ -141,6 +147,8 @@ class Block(Words):
     def locate(self, first: Ints, last: Ints) -> tuple[Ints, list[int], list[int], list[int]]:
         """Of spans of words, those that this block answers for: index, document, start and end in it."""
         starts, ends = self.starts[first], self.ends[last]
+        if self._is_one_document:
+            return np.arange(len(first)), self.documents.tolist() * len(first), starts.tolist(), ends.tolist()
         window = self._begins.searchsorted(starts, "right") - 1
         shift, owned = self.shifts[window], self._owned[window]
         inside = ends < self._begins[window + 1]
@@ -150,16 +158,16 @@ class Block(Words):
         return kept, self.documents[window[kept]].tolist(), starts[kept].tolist(), ends[kept].tolist()
 
 
-def blocks(texts: Sequence[str], margin: int = MARGIN) -> Iterator[Block]:
-    """Cover documents with blocks of bounded size. Where a document is cut depends on it alone."""
-    windows, size = [], 0
+def blocks(texts: Sequence[str], margin: int = MARGIN, size: int = BLOCK) -> Iterator[Block]:
+    """Cover documents with blocks of about `size` characters. Where a document is cut depends on it alone."""
+    windows, filled = [], 0
     for document, text in enumerate(texts):
         for at in range(0, len(text), BLOCK):
             windows.append((document, at))
-            size += len(text) - at
-            if size >= BLOCK:
+            filled += len(text) - at
+            if filled >= size or len(text) - at > BLOCK:  # a cut ends its block
                 yield Block(texts, windows, margin)
-                windows, size = [], 0
+                windows, filled = [], 0
     if windows:
         yield Block(texts, windows, margin)
 
@@ -170,12 +178,12 @@ def refuse_keyed(texts: object) -> None:
         raise LexspanError(f"A {type(texts).__name__} would give its keys. Pass its values or a column.")
 
 
-def batches(texts: Iterable[str]) -> Iterator[list[str]]:
-    """Group a stream of texts into lists of about one block."""
+def batches(texts: Iterable[str], size: int = BLOCK) -> Iterator[list[str]]:
+    """Group a stream of texts into lists of about `size` characters."""
     if isinstance(texts, str):
         raise LexspanError("pipe() takes many texts, and got one string. Pass [text], or call with the text.")
     refuse_keyed(texts)
-    batch, size = [], 0
+    batch, filled = [], 0
     for number, text in enumerate(texts, 1):
         if not isinstance(text, str):
             if not _is_empty_cell(text):
@@ -184,10 +192,10 @@ def batches(texts: Iterable[str]) -> Iterator[list[str]]:
                 )
             text = ""
         batch.append(text)
-        size += len(text)
-        if size >= BLOCK or len(batch) >= 1024:
+        filled += len(text)
+        if filled >= size or len(batch) >= _MOST_TEXTS:
             yield batch
-            batch, size = [], 0
+            batch, filled = [], 0
     if batch:
         yield batch
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from lexspan.documents import Entity
 from lexspan.tagging.batch import Batch, Draft, is_blocked
 from lexspan.tagging.short_forms import BRACKETED, definition_at, definitions, spellings, uses
+from lexspan.terms.matching.finder import exclusions
 
 
 class _LongForm(NamedTuple):
@@ -66,7 +67,8 @@ def _spelled_out(text: str, entity: Entity, found: list[tuple[int, int, str]]) -
 
 def _long_forms(text: str, entities: list[Entity]) -> dict[str, _LongForm]:
     """By short form, the first long form that ends in a mention. Of nested mentions, the longest counts."""
-    before_bracket = [entity for entity in entities if BRACKETED.match(text, entity.end)]
+    is_bracketed = BRACKETED.match
+    before_bracket = [entity for entity in entities if is_bracketed(text, entity.end)]
     found: dict[str, _LongForm] = {}
     for entity in sorted(before_bracket, key=attrgetter("end")):
         if definition := definition_at(text, entity.end):
@@ -88,11 +90,9 @@ def _drop_unlabelled(draft: Draft, labelled: Container[str], stands_alone: Calla
 
 def _short_mentions(draft: Draft, long_forms: dict[str, _LongForm]) -> list[Entity]:
     """A mention for each use of a short form that the user has not excluded, in order."""
-    exclusions = [hit for hit in draft.hits if hit.excluded]
-    excluded, blocking = (
-        {(hit.start, hit.end) for hit in exclusions},
-        [hit for hit in exclusions if hit.blocks],
-    )
+    excluded_hits = exclusions(draft.bare_hits)
+    excluded = {(hit.start, hit.end) for hit in excluded_hits}
+    blocking = [hit for hit in excluded_hits if hit.blocks]
     found = []
     for start, end, short in uses(draft.text, long_forms):
         if (start, end) not in excluded and not (blocking and is_blocked(blocking, start, end)):

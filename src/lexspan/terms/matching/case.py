@@ -30,6 +30,15 @@ def is_proper_label(label: str) -> bool:
     return _PROPER_LABEL.fullmatch(label) is not None
 
 
+def differ_freely_in_case(terms: list[Term], phrase: str) -> bool:
+    """A quick test that some terms are a phrase but for their case, and that no rule here minds that."""
+    lower = phrase.lower()
+    for term in terms:
+        if term.text.lower() != lower or term.cased or is_proper_label(term.label) or is_acronym(term.text):
+            return False
+    return len(phrase) > _LONGEST_VERY_COMMON
+
+
 def check_own_case(pairs: list[Pair]) -> None:
     """Words are compared as far as the shorter goes, since an ending may differ. That is in lower case."""
     for pair in pairs:

@@ -4,10 +4,13 @@ The `index` offers candidates, the `judge` says which names each one spells, and
 those that are a part of something else.
 """
 
+import gc
 from bisect import bisect_left
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import chain
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -18,12 +21,14 @@ from lexspan.terms.matching.index import Candidates, Index, Offer
 from lexspan.terms.matching.judge import Judge, Verdict
 from lexspan.terms.matching.surroundings import Style
 from lexspan.terms.term import Term
+from lexspan.text.hashing import Hashes
 from lexspan.text.words import MARGIN, Block, Ints, blocks
 
 LONGEST_TERM = 4_000
 _NESTED_HITS = 8  # of the terms that start at one word, only the longest so many are kept
+_FEW_CANDIDATES = 8  # so few are sooner looked at one by one than sorted out in arrays
+_HUGE_LIST = 50_000  # terms
 _CACHED_PHRASES = 200_000
-_new_tuple = tuple.__new__  # makes a Hit in a third of the time that its class takes
 
 
 class Hit(NamedTuple):
@@ -45,6 +50,18 @@ class Hit(NamedTuple):
 
 class _Blocking(Hit):
     __slots__ = ()
+
+
+BareHit = tuple[int, int, tuple[Term, ...]]
+"""A `Hit`, or a plain tuple of its fields, which is made and freed in a fraction of the time."""
+
+
+def as_hits(bare: Iterable[BareHit]) -> list[Hit]:
+    return [hit if isinstance(hit, Hit) else Hit(*hit) for hit in bare]
+
+
+def exclusions(bare: Iterable[BareHit]) -> list[Hit]:
+    return as_hits([hit for hit in bare if not hit[2]])
 
 
 class _Reading(NamedTuple):
@@ -75,9 +92,14 @@ class Finder:
         self.margin = max(MARGIN, 4 * longest)
         self.index, self.judge = Index(names, language, self._may_match), Judge(terms, excluded, language)
         self._has_blocks = any(term.blocks for term in excluded)
-        self._readings: dict[str, _Reading] = {}
         self._settled: dict[str, tuple[Term, ...]] = {}
         """The terms of the phrases that are the same wherever they stand free; none if they are nothing."""
+        self._readings: dict[str, _Reading] = {}
+        """Of the other phrases."""
+        if (
+            len(names) >= _HUGE_LIST
+        ):  # the collector would go through the new terms thrice during the first texts
+            gc.collect()
 
     @cached_property
     def ambiguous(self) -> dict[str, list[str]]:
@@ -92,14 +114,14 @@ class Finder:
 
     def hits(self, texts: list[str]) -> list[list[Hit]]:
         """Each text's hits, overlapping ones too: leftmost first, then longest."""
-        found: list[list[Hit]] = [[] for _ in texts]
+        found: list[list[BareHit]] = [[] for _ in texts]
         for block in blocks(texts, self.margin):
             self.collect(block, texts, found)
-        return found
+        return list(map(as_hits, found))
 
-    def collect(self, block: Block, texts: list[str], found: list[list[Hit]]) -> tuple[Ints, Ints]:
+    def collect(self, block: Block, texts: list[str], found: list[list[BareHit]]) -> tuple[Ints, Ints]:
         """Add a block's hits to its documents'. Return the first and last words of each."""
-        if len(self._readings) > _CACHED_PHRASES:
+        if len(self._readings) + len(self._settled) > _CACHED_PHRASES:
             self._readings, self._settled = {}, {}
         first, last = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
         for candidates in self.index.search(block):
@@ -112,53 +134,56 @@ class Finder:
         return np.concatenate(first), np.concatenate(last)
 
     def _add_hits(
-        self, block: Block, candidates: Candidates, texts: list[str], found: list[list[Hit]]
+        self, block: Block, candidates: Candidates, texts: list[str], found: list[list[BareHit]]
     ) -> list[int]:
         """Add the candidates that are hits, and return their places."""
-        first, last, entries = candidates
+        first, last, keys = candidates
         places, documents, starts, ends = block.locate(first, last)
-        # Most candidates stand between spaces, among few others, and are phrases that were seen before.
-        are_usual = surroundings.stand_free(block, first, last)
-        are_usual[_NESTED_HITS:] &= first[_NESTED_HITS:] != first[:-_NESTED_HITS]
+        are_usual = (
+            [False] * len(places)
+            if len(first) <= _FEW_CANDIDATES
+            else _are_usual(block, first, last)[places].tolist()
+        )
         settled, taken = self._settled, []
         for place, document, start, end, is_usual in zip(
-            places.tolist(), documents, starts, ends, are_usual[places].tolist(), strict=True
+            places.tolist(), documents, starts, ends, are_usual, strict=True
         ):
-            if is_usual and (terms := settled.get(texts[document][start:end])) is not None:
-                if terms:
-                    found[document].append(_new_tuple(Hit, (start, end, terms)))
+            text, hits = texts[document], found[document]
+            if not is_usual and _is_crowded(hits, start):
+                continue
+            if (terms := settled.get(text[start:end])) is None:
+                if hit := self._hit(text, start, end, keys[:, place], stands_free=is_usual):
+                    hits.append(hit)
                     taken.append(place)
-                continue
-            if not is_usual and _is_crowded(found[document], start):
-                continue
-            if hit := self._hit(texts[document], start, end, entries[place], stands_free=is_usual):
-                found[document].append(hit)
+            elif terms and (is_usual or not self.obstacle(text, start, end, self.language)):
+                hits.append((start, end, terms))
                 taken.append(place)
         return taken
 
-    def _hit(self, text: str, start: int, end: int, entries: Ints, stands_free: bool) -> Hit | None:
+    def _hit(self, text: str, start: int, end: int, keys: Hashes, stands_free: bool) -> BareHit | None:
         """Take a close look at a candidate."""
         phrase = text[start:end]
-        verdict, by_style, dose = self._readings.get(phrase) or self._read(phrase, entries)
+        verdict, by_style, dose = self._readings.get(phrase) or self._read(
+            phrase, self.index.names(keys.tolist())
+        )
         if by_style and (style := surroundings.style(text, start, end, self.language)) is not Style.MIXED:
-            verdict = self._verdict(phrase, self.index.names(entries), style)
+            verdict = self._verdict(phrase, self.index.names(keys.tolist()), style)
         end -= dose
         if verdict is None or (dose and not surroundings.is_dose(text, end)):
             return None
         if not (stands_free and phrase.isprintable()) and self.obstacle(text, start, end, self.language):
             return None
-        return _new_tuple(_Blocking if verdict.blocks else Hit, (start, end, verdict.terms))
+        return _Blocking(start, end, ()) if verdict.blocks else (start, end, verdict.terms)
 
-    def _may_match(self, word: str, entries: Ints) -> bool:
-        reading = self._read(word, entries)
+    def _may_match(self, word: str, keys: list[int]) -> bool:
+        reading = self._read(word, self.index.names(keys))
         return reading.verdict is not None or reading.by_style
 
-    def _read(self, phrase: str, entries: Ints) -> _Reading:
+    def _read(self, phrase: str, offer: Offer) -> _Reading:
         """Judge a phrase, and keep the result for the next time."""
-        offer = self.index.names(entries)
         verdict = self._verdict(phrase, offer, Style.MIXED)
         if verdict is None and (name := surroundings.without_dose(phrase)) != phrase:
-            verdict = self._verdict(name, Offer([], sorted(chain(*offer))), Style.MIXED)
+            verdict = self._verdict(name, Offer([], lambda: sorted(chain(*offer))), Style.MIXED)
             reading = _Reading(verdict, dose=len(phrase) - len(name))
         elif self.judge.heeds_style(phrase, offer, verdict):
             reading = _Reading(verdict, by_style=True)
@@ -166,6 +191,7 @@ class Finder:
             reading = _Reading(verdict)
             if verdict is None or (verdict.terms and phrase.isprintable()):
                 self._settled[phrase] = verdict.terms if verdict else ()
+                return reading
         self._readings[phrase] = reading
         return reading
 
@@ -173,16 +199,23 @@ class Finder:
         return self.judge.verdict(phrase, offer, style)
 
 
-def _is_crowded(hits: list[Hit], start: int) -> bool:
+def _are_usual(block: Block, first: Ints, last: Ints) -> np.ndarray:
+    """Whether each candidate stands between spaces and among few others, as most do."""
+    are_usual = surroundings.stand_free(block, first, last)
+    are_usual[_NESTED_HITS:] &= first[_NESTED_HITS:] != first[:-_NESTED_HITS]
+    return are_usual
+
+
+def _is_crowded(hits: list[BareHit], start: int) -> bool:
     """Whether enough longer hits start at an offset. Excluded ones do not shut out the first term."""
-    return len(hits) >= _NESTED_HITS and hits[-_NESTED_HITS].start == start and not hits[-1].excluded
+    return len(hits) >= _NESTED_HITS and hits[-_NESTED_HITS][0] == start and bool(hits[-1][2])
 
 
-def _drop_blocked(hits: list[Hit], since: int) -> None:
+def _drop_blocked(hits: list[BareHit], since: int) -> None:
     """Remove the hits that lie inside a blocking exclusion, from an offset on."""
-    first, kept, reach = bisect_left(hits, since, key=lambda hit: hit.start), [], 0
+    first, kept, reach = bisect_left(hits, since, key=itemgetter(0)), [], 0
     for hit in hits[first:]:
-        if hit.end > reach:
+        if (end := hit[1]) > reach:
             kept.append(hit)
-            reach = hit.end if hit.blocks else reach
+            reach = end if isinstance(hit, _Blocking) else reach
     hits[first:] = kept

@@ -24,7 +24,6 @@ _SEAM = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d])(?=\d)|(?<=\d)(?=[^\W\d])|(
 _NAMES_AT_ONCE = 8_192
 _GLUED_WORDS = 12  # how far a span grows over hyphens and the like, though no name begins as it does
 _MOST_CANDIDATES = 100_000  # at once, to bound the memory that nested names take
-_NO_ENTRY = -1
 _SOFT_HYPHEN, _ZERO_WIDTH_SPACE, _STOP = 0xAD, 0x200B, ord(".")
 
 
@@ -33,15 +32,24 @@ class Candidates(NamedTuple):
 
     first: Ints
     last: Ints
-    entries: Ints
-    """(spans, KEYS): where the index has each of their keys, for `Index.names`."""
+    keys: Hashes
+    """(KEYS, spans), for `Index.names`."""
 
 
-class Offer(NamedTuple):
-    """The numbers of the names that a candidate may be, in the list's order."""
+class Offer:
+    """The numbers of the names that a candidate may be, in the list's order.
 
-    same_letters: list[int]
-    others: list[int]
+    It iterates as two lists: the names with the same letters, and then the others, which few phrases need.
+    """
+
+    __slots__ = ("_others", "same_letters")
+
+    def __init__(self, same_letters: list[int], others: Callable[[], list[int]] = list) -> None:
+        self.same_letters, self._others = same_letters, others
+
+    def __iter__(self) -> Iterator[list[int]]:
+        yield self.same_letters
+        yield self._others()
 
 
 class _Flags:
@@ -55,7 +63,40 @@ class _Flags:
 
     def __call__(self, keys: Hashes) -> NDArray[np.uint8]:
         """Each span's flags: those of any of its keys."""
-        return np.bitwise_or.reduce(self._table.take((keys >> self._shift).view(np.int64)))
+        return np.bitwise_or.reduce(self.of_each(keys))
+
+    def of_each(self, keys: Hashes) -> NDArray[np.uint8]:
+        return self._table.take((keys >> self._shift).view(np.int64))
+
+
+class _Entries:
+    """The keys of the names, in order, each with a name's number."""
+
+    def __init__(self, keys: Hashes, numbers: Ints) -> None:
+        order = keys.argsort()
+        self._keys = keys.take(order)
+        # Single keys are looked up in Python, which reads memory views faster than arrays.
+        self._key_view, self._numbers = self._keys.data, numbers.take(order).data
+        self._shift = 64 - len(keys).bit_length()
+        counts = np.bincount(
+            (self._keys >> np.uint64(self._shift)).view(np.int64), minlength=2 ** (64 - self._shift)
+        )
+        self._edges = np.append(0, counts.cumsum()).astype(np.int32).data
+        """Where the keys start that open with each pattern of bits."""
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def numbers(self, key: int) -> list[int]:
+        pattern, keys = key >> self._shift, self._key_view
+        near = range(self._edges[pattern], self._edges[pattern + 1])
+        return [self._numbers[at] for at in near if keys[at] == key]
+
+    def hold(self, keys: Hashes) -> Mask:
+        order, held = keys.argsort(), np.empty(len(keys), bool)
+        wanted = keys.take(order)  # in order, the search is much faster
+        held.put(order, self._keys.take(self._keys.searchsorted(wanted), mode="clip") == wanted)
+        return held
 
 
 class _Builder:
@@ -108,11 +149,13 @@ class _Builder:
 class Index:
     """Finds the spans of a text that have a key of one of `names`.
 
-    `may_match` is asked once about each single word that has, with its entries. A long list has acronyms
+    `may_match` is asked once about each single word that has, with its keys. A long list has acronyms
     such as WAS and THE, and their words would otherwise be half of all candidates.
     """
 
-    def __init__(self, names: Sequence[str], language: str, may_match: Callable[[str, Ints], bool]) -> None:
+    def __init__(
+        self, names: Sequence[str], language: str, may_match: Callable[[str, list[int]], bool]
+    ) -> None:
         self._may_match = may_match
         built, openings = _Builder(language), set[str]()
         for at in range(0, len(names), _NAMES_AT_ONCE):
@@ -123,8 +166,7 @@ class Index:
             if isinstance(inflection(language), Stemmed):
                 openings.update(map(opening, set(Words("\n".join(some)).strings())))
         keys = {flag: np.concatenate(parts) for flag, parts in built.keys.items()}
-        order = np.argsort(keys[_NAME])
-        self._keys, self._numbers = keys[_NAME][order], np.concatenate(built.numbers)[order]
+        self._entries = _Entries(keys[_NAME], np.concatenate(built.numbers))
         self._flags, self._keyer = _Flags(keys), Keyer(language, openings)
         self._words = WordTable(self._describe, WORD_VALUES + 1)
         self._widest = 2 * built.widest + _GLUED_WORDS
@@ -132,7 +174,7 @@ class Index:
 
     def search(self, words: Words) -> Iterator[Candidates]:
         """The candidates, in order. They come in one lot unless there are very many."""
-        if not len(self._keys) or not len(words):
+        if not len(self._entries) or not len(words):
             return
         described = self._words.describe(words)
         words.keys = described.value(LETTERS)
@@ -145,34 +187,34 @@ class Index:
             first = waiting.pop()
             if (found := self._grow(described, glued, first, flags.take(first))) is None:
                 waiting += np.array_split(first, 16)[::-1]
-            elif len(found[0]):
-                yield self._sift(*found, words, is_separator)
+            elif found:
+                yield self._sift(found, words, is_separator)
 
-    def names(self, entries: Ints) -> Offer:
+    def names(self, keys: list[int]) -> Offer:
         """The names that have one of a candidate's keys."""
-        keys, numbers, own = self._keys.data, self._numbers.data, entries.tolist()
-        same_letters, others = set(), set()
-        for start in {*own} - {_NO_ENTRY}:
-            entry, key = start, keys[start]
-            while entry < len(keys) and keys[entry] == key:
-                number = numbers[entry]
-                if number >= 0 and start == own[LETTERS]:
-                    same_letters.add(number)
-                else:
-                    others.add(max(number, ~number))
-                entry += 1
-        return Offer(sorted(same_letters), sorted(others - same_letters))
+        by_letters = self._entries.numbers(keys[LETTERS])
+        same_letters = [number for number in by_letters if number >= 0]
+        if len(same_letters) > 1:
+            same_letters = sorted(set(same_letters))
+
+        def others() -> list[int]:
+            numbers = by_letters.copy()
+            for key in {*keys} - {keys[LETTERS]}:
+                numbers += self._entries.numbers(key)
+            return sorted({~number if number < 0 else number for number in numbers}.difference(same_letters))
+
+        return Offer(same_letters, others)
 
     def offer(self, phrase: str) -> Offer:
         """The names that have one of a phrase's keys."""
         words = Words(phrase)
-        if not len(self._keys) or not len(words):
-            return Offer([], [])
+        if not len(words):
+            return Offer([])
         described, only = self._words.describe(words), np.zeros(1, np.int64)
         spans = Spans.of(described, only)
         for _ in range(len(words) - 1):
             spans = spans.grow(described, only)
-        return self.names(self._entries(spans.keys)[:, 0])
+        return self.names(spans.keys[:, 0].tolist())
 
     def _describe(self, words: list[str]) -> Hashes:
         """The words' keys, and then the flags of each."""
@@ -180,30 +222,21 @@ class Index:
         flags = self._flags(values[:KEYS])
         named = (flags & _NAME).nonzero()[0]
         flags &= _PREFIX
-        entries = self._entries(values[:KEYS, named])
-        listed = entries.max(axis=0) != _NO_ENTRY
-        offered = zip(named[listed].tolist(), entries.T[listed], strict=True)
-        flags[[at for at, own in offered if self._may_match(words[at], own)]] |= _NAME
-        return np.vstack([values, flags]).T
-
-    def _entries(self, keys: Hashes) -> Ints:
-        """The first entry of each key."""
-        order, entries = keys.argsort(axis=None), np.empty(keys.shape, np.int64)
-        entries.put(order, self._keys.searchsorted(keys.take(order)))  # in order, the search is much faster
-        return np.where(self._keys.take(entries, mode="clip") == keys, entries, _NO_ENTRY)
+        for at, keys in zip(named.tolist(), values[:KEYS].T[named].tolist(), strict=True):
+            if self._may_match(words[at], keys):
+                flags[at] |= _NAME
+        return np.concatenate([values, flags[None]]).T
 
     def _grow(
         self, words: Described, glued: Mask, first: Ints, flags: NDArray[np.uint8]
-    ) -> tuple[Ints, Ints, Hashes] | None:
-        """The spans from some first words that are flagged as names, in no order; None if too many are."""
+    ) -> list[Candidates] | None:
+        """The spans from some first words that are flagged as names, by width; None if too many are."""
         spans, count = Spans.of(words, first), 0
-        found: list[tuple[Ints, Ints, Hashes]] = []
+        found = []
         for width in range(self._widest):
             named = (flags & _NAME).nonzero()[0]
-            if len(named) or not found:
-                found.append(
-                    (spans.first.take(named), spans.last.take(named), spans.keys.take(named, axis=1))
-                )
+            if len(named):
+                found.append(_some(spans, named))
             if (count := count + len(named)) > _MOST_CANDIDATES:
                 return None
             goes_on = flags & _PREFIX
@@ -216,20 +249,36 @@ class Index:
                 break
             spans = spans.grow(words, which)
             flags = self._flags(spans.keys)
-        first, last, keys = (np.concatenate(parts, axis=-1) for parts in zip(*found, strict=True))
-        return first, last, keys
+        return found
 
-    def _sift(self, first: Ints, last: Ints, keys: Hashes, words: Words, is_separator: Mask) -> Candidates:
+    def _sift(self, found: list[Candidates], words: Words, is_separator: Mask) -> Candidates:
         """Put the spans in order, without those that were flagged by chance or have a needless sign."""
-        ends = words.ends.take(last)
-        before = words.codes.take(ends - 3, mode="clip")
-        closes_initials = (words.codes.take(ends - 1) == _STOP) & (before == _STOP)
-        has_sign = is_separator.take(first) | (is_separator.take(last) > closes_initials)
-        kept = (~has_sign | (self._flags(keys) & _SIGNED).astype(bool)).nonzero()[0]
-        kept = kept.take(np.argsort(first.take(kept) * len(words) - last.take(kept)))
-        entries = self._entries(keys.take(kept, axis=1))
-        listed = entries.max(axis=0) != _NO_ENTRY
-        return Candidates(first[kept[listed]], last[kept[listed]], entries.T[listed])
+        if len(found) == 1 and _are_plain_words(found[0], is_separator):  # as in most single sentences
+            return found[0]
+        spans = Candidates(*(np.concatenate(parts, axis=-1) for parts in zip(*found, strict=True)))
+        first, last, keys = spans
+        has_sign = is_separator.take(first) | (is_separator.take(last) > _closes_initials(words, last))
+        flags = self._flags.of_each(keys) & np.where(has_sign, _SIGNED, _NAME)
+        is_listed = flags > 0
+        unsure = (is_listed & (first != last)).ravel().nonzero()[0]  # a word was looked up when it was new
+        is_listed.put(unsure, self._entries.hold(keys.take(unsure)))
+        kept = np.logical_or.reduce(is_listed).nonzero()[0]
+        return _some(spans, kept.take((first * len(words) - last).take(kept).argsort()))
+
+
+def _are_plain_words(spans: Candidates, is_separator: Mask) -> bool:
+    """Whether some spans of one width are single words, and none a sign."""
+    return spans.first[0] == spans.last[0] and not np.count_nonzero(is_separator.take(spans.first))
+
+
+def _some(spans: Spans | Candidates, which: Ints) -> Candidates:
+    return Candidates(spans.first.take(which), spans.last.take(which), spans.keys.take(which, axis=1))
+
+
+def _closes_initials(words: Words, last: Ints) -> Mask:
+    ends = words.ends.take(last)
+    closes: Mask = (words.codes.take(ends - 1) == _STOP) & (words.codes.take(ends - 3, mode="clip") == _STOP)
+    return closes
 
 
 def _is_glued(words: Words, is_separator: Mask) -> Mask:

@@ -1,12 +1,11 @@
 """Which of the names that the index offers a phrase spells, and which of those win."""
 
-from collections import defaultdict
 from itertools import chain
 from typing import NamedTuple
 
-from lexspan.terms.matching.case import CaseRules, check_own_case, is_proper_label
+from lexspan.terms.matching.case import CaseRules, check_own_case, differ_freely_in_case, is_proper_label
 from lexspan.terms.matching.index import Offer
-from lexspan.terms.matching.spelling import Mismatch, compare, inflects_last_word
+from lexspan.terms.matching.spelling import Mismatch, compare, differs_in_case_or_hyphens, inflects_last_word
 from lexspan.terms.matching.surroundings import Style
 from lexspan.terms.term import Term, one_concept
 from lexspan.text.names import is_acronym
@@ -50,21 +49,19 @@ class Judge:
 
     def verdict(self, phrase: str, offer: Offer, style: Style) -> Verdict | None:
         """What a phrase is, in a text of some style; None if it spells none of the names."""
-        if len(offer.same_letters) == 1 and (number := offer.same_letters[0]) < self._listed:
-            term = self._names[number]
-            if term.text == phrase and style is Style.MIXED:  # as most phrases are
-                return Verdict((term,))
+        numbers = offer.same_letters
+        if numbers and numbers[-1] < self._listed and style is Style.MIXED:
+            # Most phrases are terms as they are listed, or in another case.
+            terms = [self._names[number] for number in numbers]
+            is_as_listed = len(terms) == 1 and terms[0].text == phrase
+            if is_as_listed or differ_freely_in_case(terms, phrase):
+                return Verdict(_one_of_each_label(terms, phrase))
         fits = self.closest(phrase, offer, style)
         if not fits:
             return None
         if fits[-1].excluded:
             return Verdict((), any(fit.excluded and fit.term.blocks for fit in fits))
-        if len(fits) == 1:
-            return Verdict((fits[0].term,))
-        by_label = defaultdict(list)
-        for fit in sorted(fits, key=lambda fit: fit.term.text != phrase):  # the phrase's own case first
-            by_label[fit.term.label].append(fit.term)
-        return Verdict(tuple(map(one_concept, by_label.values())))
+        return Verdict(_one_of_each_label([fit.term for fit in fits], phrase))
 
     def heeds_style(self, phrase: str, offer: Offer, in_mixed_text: Verdict | None) -> bool:
         """Whether the verdict on a phrase may be another in a text that is all in one case."""
@@ -105,7 +102,7 @@ class Judge:
         if phrase == term.text and style is not Style.CAPITALS:
             return _AS_ACRONYM if as_acronym else _AS_LISTED
         if not (as_acronym or term.cased):
-            if phrase.lower() == term.text.lower():
+            if differs_in_case_or_hyphens(term.text, phrase):
                 return _AS_LISTED
             if inflects_last_word(term.text, phrase, self._language):
                 return _INFLECTED
@@ -115,3 +112,12 @@ class Judge:
         elif as_acronym:
             as_acronym = self._case.check_acronym(term, phrase, difference.pairs, style)
         return Distance(difference.in_form, difference.in_accents, no_acronym=not as_acronym)
+
+
+def _one_of_each_label(terms: list[Term], phrase: str) -> tuple[Term, ...]:
+    if len(terms) == 1:
+        return (terms[0],)
+    by_label: dict[str, list[Term]] = {}
+    for term in sorted(terms, key=lambda term: term.text != phrase):  # the phrase's own case first
+        by_label.setdefault(term.label, []).append(term)
+    return tuple(map(one_concept, by_label.values()))

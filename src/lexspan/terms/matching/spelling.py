@@ -6,6 +6,7 @@ or a word that one side writes together and the other apart. `case` then judges 
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from lexspan.text import lexicon
@@ -17,6 +18,7 @@ from lexspan.text.words import is_unspaced
 
 _SHORTEST_WITHOUT_ACCENTS = 4  # letters in a name that may drop its accents: té is not te
 _ACCENTED = re.compile(f".[{ACCENTS}]+")
+_INNER_HYPHEN = re.compile("-(?<=[a-z0-9]-)(?=[a-z0-9])")
 _HANGUL = re.compile("[\u1100-\u11ff]")
 
 Pair = tuple[Part, Part]
@@ -48,6 +50,14 @@ def compare(term: str, phrase: str, language: str) -> Difference:
     return Difference(pairs, in_form, in_accents)
 
 
+def differs_in_case_or_hyphens(term: str, phrase: str) -> bool:
+    """A quick test for phrases in which `compare` would find no difference that counts."""
+    if len(term) != len(phrase) or not (term.isascii() and phrase.isascii()):
+        return term.lower() == phrase.lower()
+    ours, theirs = term.lower(), phrase.lower()
+    return ours == theirs or _INNER_HYPHEN.sub(" ", ours) == _INNER_HYPHEN.sub(" ", theirs)
+
+
 def inflects_last_word(term: str, phrase: str, language: str) -> bool:
     """A quick test for the commonest difference that `compare` would allow."""
     our_head, _, ours = term.lower().rpartition(" ")
@@ -58,8 +68,7 @@ def inflects_last_word(term: str, phrase: str, language: str) -> bool:
 
 def _check_signs(term: Name, phrase: Name) -> None:
     """A separator at an end belongs to the name, as in .NET and Rh-. A trademark sign may be left out."""
-    leads = [name.parts[0].gap.strip() if name.parts else "" for name in (term, phrase)]
-    if leads[0] != leads[1] or phrase.tail not in (term.tail, term.tail.strip(f" {TRADEMARK}")):
+    if term.lead != phrase.lead or phrase.tail not in (term.tail, term.tail.strip(f" {TRADEMARK}")):
         raise Mismatch("they differ in a sign at the start or the end")
 
 
@@ -89,7 +98,7 @@ class _Pairing:
         # The parts that are left, last first, so that the next is popped.
         self._ours, self._theirs = term.parts[::-1], phrase.parts[::-1]
         self._language, self._pairs = language, list[Pair]()
-        self._same_letters = "".join(p.folded for p in term.parts) == "".join(p.folded for p in phrase.parts)
+        self._same_letters = term.folded == phrase.folded
 
     def pairs(self) -> list[Pair]:
         while self._ours and self._theirs:
@@ -110,8 +119,10 @@ class _Pairing:
 
     def _complete(self, one: Part, other: Part) -> Pair:
         """Add the next parts to the shorter side, until both spell the same word."""
-        ours, theirs = [one], [other]
-        while not self._is_same_word(one, other):
+        if self._is_same_word(one, other):
+            return one, other
+        ours, theirs, is_same = [one], [other], False
+        while not is_same:
             shorter, rest = (
                 (ours, self._ours) if len(one.folded) < len(other.folded) else (theirs, self._theirs)
             )
@@ -119,10 +130,11 @@ class _Pairing:
                 raise Mismatch(f'"{_shown(other)}" is no form of "{_shown(one)}"')
             shorter.append(rest.pop())
             one, other = _together(ours), _together(theirs)
-        for before, part in zip(ours, ours[1:], strict=False):  # noqa: RUF007
+            is_same = self._is_same_word(one, other)
+        for before, part in pairwise(ours):
             if not self._term_may_close(before, part, other):
                 raise Mismatch(f'"{_shown(other)}" is a word of its own')
-        for before, part in zip(theirs, theirs[1:], strict=False):  # noqa: RUF007
+        for before, part in pairwise(theirs):
             if not self._phrase_may_open(before, part, one):
                 raise Mismatch(f'the term has "{_shown(one)}" as one word')
         return one, other
@@ -130,7 +142,7 @@ class _Pairing:
     def _is_same_word(self, one: Part, other: Part) -> bool:
         if one.folded == other.folded or self._same_letters:
             return one.folded == other.folded
-        if {one.folded, other.folded} <= words_for_and(self._language):
+        if words_for_and(self._language).issuperset((one.folded, other.folded)):
             return bool(self._pairs and self._ours)
         if one.folded[:1].isdecimal() or other.folded[:1].isdecimal():
             if self._is_numeral(one, other) or self._is_numeral(other, one):
@@ -139,9 +151,10 @@ class _Pairing:
                 return False
         if _is_acronym_plural(one, other) or _is_acronym_plural(other, one):
             return True
-        if fold(write_out_umlauts(one.word)) == fold(write_out_umlauts(other.word)):
+        ours, theirs = one.word, other.word
+        if not (ours + theirs).isascii() and fold(write_out_umlauts(ours)) == fold(write_out_umlauts(theirs)):
             return True
-        return inflection(self._language).same(one.word, other.word)
+        return inflection(self._language).same(ours, theirs)
 
     def _is_numeral(self, roman: Part, number: Part) -> bool:
         """A lone I, V or X is mostly something else, so it counts only where a number would stand."""
@@ -215,7 +228,8 @@ def _is_acronym_plural(one: Part, plural: Part) -> bool:
 
 
 def _together(parts: list[Part]) -> Part:
-    return Part(parts[0].gap, "".join(part.text for part in parts), "".join(part.folded for part in parts))
+    gaps, texts, folded = zip(*parts, strict=True)
+    return Part(gaps[0], "".join(texts), "".join(folded))
 
 
 def _shown(part: Part) -> str:
