@@ -1,6 +1,7 @@
 """What the networks read of a word. Training and tagging share this code, so they cannot drift apart."""
 
 import unicodedata
+from collections.abc import Sequence
 from itertools import chain, pairwise
 
 import numpy as np
@@ -12,10 +13,9 @@ from lexspan.text.words import Ints, Words
 WORD_CHARACTERS = 48  # a longer word is known by its two ends; its offsets stay whole
 WORD_PIECES = 12
 CASES = 8
-PUNCTUATION = 7  # the last of them
+LOWER, INITIAL, UPPER, TITLE, MIXED, DIGITS, ALPHANUMERIC, PUNCTUATION = range(CASES)
 GAPS = 3
 NGRAM_BUCKETS = 16_384
-DILATIONS = (1, 2, 1)  # of the student's convolutions
 
 
 def clipped(word: str) -> str:
@@ -35,9 +35,11 @@ def case(word: str) -> int:
     """A word's shape, below `CASES`."""
     if word.isalpha():
         if word.islower():
-            return 0
-        return (1 if len(word) == 1 else 2) if word.isupper() else 3 if word.istitle() else 4
-    return 5 if word.isdigit() else 6 if word.isalnum() else PUNCTUATION
+            return LOWER
+        if word.isupper():
+            return INITIAL if len(word) == 1 else UPPER
+        return TITLE if word.istitle() else MIXED  # or in a script that has no case
+    return DIGITS if word.isdigit() else ALPHANUMERIC if word.isalnum() else PUNCTUATION
 
 
 def gaps(words: Words) -> Ints:
@@ -55,15 +57,15 @@ def shapes(cases: Ints, gaps: Ints) -> Ints:
     return cases * GAPS + gaps
 
 
-def windows(opens: np.ndarray) -> Ints:
+def windows(opens: np.ndarray, dilations: Sequence[int]) -> Ints:
     """(layers, 3 * n): the three words that each convolution reads for a word; n past a passage's edge."""
     size, passage = len(opens), opens.cumsum()
-    found = np.full((len(DILATIONS), size, 3), size)
+    found = np.full((len(dilations), size, 3), size)
     found[:, :, 1] = np.arange(size)
-    for layer, step in zip(found, DILATIONS, strict=True):
+    for layer, step in zip(found, dilations, strict=True):
         near = np.flatnonzero(passage[step:] == passage[:-step])
         layer[near + step, 0], layer[near, 2] = near, near + step
-    return found.reshape(len(DILATIONS), -1)
+    return found.reshape(len(dilations), -1)
 
 
 def ngrams(words: list[str]) -> tuple[Ints, Ints]:

@@ -27,6 +27,7 @@ HEADS: dict[str, Head] = {
     "tags": heads.tags,
 }
 _CACHED_WORDS = 50_000
+_FORMAT_1_DILATIONS = (1, 2, 1)
 
 
 def session(graph: bytes, keep_buffers: bool = True) -> onnxruntime.InferenceSession:
@@ -70,6 +71,7 @@ class Student(Network):
         super().__init__(model)
         self._word_graph = session(model.files["words.onnx"])
         self._grams = self.weights["grams"].astype(np.float32)
+        self._dilations = self.settings.get("dilations", _FORMAT_1_DILATIONS)
         self._rows: dict[str, int] = {}
         self._row_table = WordTable(self._rows_of, 1)  # looks up a block without making its strings
         # Room for one more block. Pages that are never written take no memory.
@@ -81,7 +83,7 @@ class Student(Network):
             if len(self._rows) > _CACHED_WORDS:
                 self._rows, self._row_table = {}, WordTable(self._rows_of, 1)
             vectors = self._vectors.take(self._row_table(block)[:, 0].view(np.int64), axis=0)
-        feed = {"vectors": vectors, "gaps": gaps, "windows": features.windows(opens)}
+        feed = {"vectors": vectors, "gaps": gaps, "windows": features.windows(opens, self._dilations)}
         found: np.ndarray = self.graph.run(None, feed)[0]
         return found
 

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 @dataclass
 class Job:
     corpus: Corpus
-    """The annotated documents, and then the raw text."""
+    """The annotated documents, then the raw text, then any judged sentences that are in neither."""
     annotated: int
     """How many of the documents are annotated."""
     gold: dict[Span, int]
@@ -50,8 +50,8 @@ class Job:
     """The terms that the user accepted in a review, which are never doubted."""
     contextual: set[str] = field(default_factory=set)
     """The terms of which the user said that it depends, which are always doubted."""
-    uses: list[JudgedUse] = field(default_factory=list)
-    """Single uses of names that the user judged."""
+    judged: dict[Span, int | None] = field(default_factory=dict)
+    """Single uses that the user judged, each with its number in `labels`, or None if it is no mention."""
 
     @classmethod
     def of(
@@ -63,8 +63,11 @@ class Job:
         memory: dict[Any, Any] | None,
     ) -> Self:
         annotated, matcher = inputs.annotated, inputs.matcher
-        corpus = Corpus([document.text for document in annotated] + inputs.raw)
-        labels = sorted({*matcher.labels, *(entity.label for one in annotated for entity in one.entities)})
+        texts, uses = [document.text for document in annotated] + inputs.raw, inputs.lessons.uses
+        texts += dict.fromkeys(use.text for use in uses if not any(use.text in text for text in texts))
+        corpus = Corpus(texts)
+        annotated_labels = (entity.label for document in annotated for entity in document.entities)
+        labels = sorted({*matcher.labels, *annotated_labels, *(use.label for use in uses if use.label)})
         gold, unused = align(corpus, annotated, labels)
         return cls(
             corpus,
@@ -80,7 +83,7 @@ class Job:
             unused=unused,
             confirmed=inputs.lessons.confirmed,
             contextual=inputs.lessons.contextual,
-            uses=inputs.lessons.uses,
+            judged=_locate(corpus, uses, labels),
         )
 
     @cached_property
@@ -131,6 +134,18 @@ def align(
                 place = document.place or f"annotated document {number + 1}"
                 unused.append(f"{place}, {entity.start}-{entity.end} {text[:60]!r} ({entity.label}): {cause}")
     return gold, unused
+
+
+def _locate(corpus: Corpus, uses: Sequence[JudgedUse], labels: list[str]) -> dict[Span, int | None]:
+    """The words of each judged use, in every document that holds its sentence."""
+    judged = {}
+    for use in uses:
+        for number, text in enumerate(corpus.texts):
+            if (at := text.find(use.text)) >= 0:
+                first, last = corpus.span(number, at + use.start, at + use.end)
+                if first <= last:
+                    judged[first, last] = labels.index(use.label) if use.label else None
+    return judged
 
 
 def is_nested(spans: Sequence[Span]) -> bool:

@@ -27,6 +27,58 @@ def ridge_left_out(
     return left_out
 
 
+def ridge(
+    features: np.ndarray, rows: np.ndarray, wanted: np.ndarray, weights: np.ndarray, penalty: float
+) -> np.ndarray:
+    """Every row's outputs, by a regression on some `rows`. `penalty` is in units of a column's variance."""
+    centre, roots = _centring(features[rows], weights)
+    examples = (features[rows] - centre) * roots
+    gram, mean = examples.T @ examples, np.average(wanted, axis=0, weights=weights)
+    slopes = np.linalg.solve(gram + _restraint(gram, penalty), examples.T @ ((wanted - mean) * roots))
+    return np.asarray(features @ slopes.astype(np.float32) - centre @ slopes + mean)
+
+
+def ridge_out_of_fold(
+    features: np.ndarray,
+    folds: np.ndarray,
+    rows: np.ndarray,
+    wanted: np.ndarray,
+    weights: np.ndarray,
+    penalty: float,
+) -> np.ndarray:
+    """As `ridge`, less the mean, but a row's outputs come from the `rows` of the other folds alone."""
+    centre, roots = _centring(features[rows], weights)
+    centred = ((wanted - np.average(wanted, axis=0, weights=weights)) * roots).astype(np.float32)
+    grams, moments = [], []
+    for fold in range(folds.max() + 1):
+        own = folds[rows] == fold
+        examples = (features[rows[own]] - centre) * roots[own]
+        grams.append(examples.T @ examples)
+        moments.append(examples.T @ centred[own])
+    gram, moment = np.sum(grams, axis=0), np.sum(moments, axis=0)
+    gram += _restraint(gram, penalty)
+    outputs = np.zeros((len(features), wanted.shape[1]), np.float32)
+    for fold, (own_gram, own_moment) in enumerate(zip(grams, moments, strict=True)):
+        slopes = np.linalg.solve(gram - own_gram, moment - own_moment)
+        outputs[folds == fold] = features[folds == fold] @ slopes - centre @ slopes
+    return outputs
+
+
+def _centring(features: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The weighted mean, and the root of each row's share of the weight."""
+    shares = (weights / weights.sum()).astype(np.float32)
+    return shares @ features, np.sqrt(shares)[:, None]
+
+
+def _restraint(gram: np.ndarray, penalty: float) -> np.ndarray:
+    return np.asarray((penalty * gram.diagonal().mean() + 1e-9) * np.eye(len(gram), dtype=gram.dtype))
+
+
+def logit(chances: np.ndarray) -> np.ndarray:
+    chances = np.clip(chances, 1e-6, 1 - 1e-6)
+    return np.asarray(np.log(chances / (1 - chances)))
+
+
 def sigmoid(logits: np.ndarray) -> np.ndarray:
     return (1 + np.tanh(logits / 2)) / 2
 

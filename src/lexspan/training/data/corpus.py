@@ -1,6 +1,6 @@
 """Training text as one row of words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 
@@ -33,12 +33,24 @@ class Corpus:
         self.sentences: Ints = np.union1d(sentence_edges(split), self.documents)
 
     @cached_property
+    def folded_numbers(self) -> dict[str, int]:
+        """A number for each word that is the same in any letter case, by its case-folded form."""
+        return {word: at for at, word in enumerate(dict.fromkeys(map(str.casefold, self.vocabulary)))}
+
+    @cached_property
     def folded(self) -> Ints:
-        """A number for each word that is the same in any letter case."""
-        numbers: dict[str, int] = {}
-        return np.array([numbers.setdefault(word.casefold(), len(numbers)) for word in self.vocabulary])[
-            self.words
-        ]
+        """Each word's number in `folded_numbers`."""
+        numbers = [self.folded_numbers[word.casefold()] for word in self.vocabulary]
+        return np.array(numbers, np.int64)[self.words]
+
+    @cached_property
+    def opens(self) -> np.ndarray:
+        """Whether each word is a sentence's first."""
+        return np.isin(np.arange(len(self)), self.sentences)
+
+    def is_one_of(self, words: Iterable[str]) -> np.ndarray:
+        """Whether each word is among some case-folded ones."""
+        return np.isin(self.folded, [self.folded_numbers.get(word, -1) for word in words])
 
     def __len__(self) -> int:
         return len(self.words)

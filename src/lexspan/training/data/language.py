@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from lexspan.errors import require
 
-ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
-MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+ENGLISH = "FacebookAI/roberta-base"
+MULTILINGUAL = "google-bert/bert-base-multilingual-cased"
 
 _SAMPLES, _SAMPLE_SIZE = 100, 400
 # Shorthand and strings of names are like no language, and are then put down to any. So the languages that

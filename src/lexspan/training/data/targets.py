@@ -48,11 +48,13 @@ class Targets:
     def __getitem__(self, rows: np.ndarray) -> "Targets":
         return Targets(self.first[rows], self.last[rows], self.probabilities[rows])
 
-    def mixed(self, other: "Targets") -> "Targets":
-        """The mean of two views."""
+    def mixed(self, other: "Targets", share: float) -> "Targets":
+        """The mean of two views, in which the other has some share."""
         both = self + other
         ours, theirs = (side.of_spans(both.first, both.last) for side in (self, other))
-        return Targets(both.first, both.last, np.where(np.isnan(ours), theirs, (ours + theirs) / 2))
+        return Targets(
+            both.first, both.last, np.where(np.isnan(ours), theirs, ours + share * (theirs - ours))
+        )
 
     def of_spans(self, first: Ints, last: Ints) -> np.ndarray:
         """(spans, labels): the probabilities of any spans."""

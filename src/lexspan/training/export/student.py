@@ -22,7 +22,12 @@ def export_student(model: SpanModel, student: Student) -> Model:
     model.eval()
     graphs = {"words.onnx": _word_graph(student.vectors), "network.onnx": _context_graph(model, student)}
     weights = model.weights() | _tables(student)
-    network = {"body": "student", "head": "spans", "private_ngrams": True}
+    network = {
+        "body": "student",
+        "head": "spans",
+        "private_ngrams": True,
+        "dilations": list(student.shape.dilations),
+    }
     exported = packed(network, student.pieces, weights, graphs)
     if relative_error(exported, model, student.corpus, lambda words: [student.batch([words])]) <= _TOLERANCE:
         return exported
@@ -30,8 +35,7 @@ def export_student(model: SpanModel, student: Student) -> Model:
 
 
 def _tables(student: Student) -> dict[str, np.ndarray]:
-    parts = student.embeddings.split(TABLE_ROWS)
-    pieces, scales = narrow_rows(student.project((part - student.centre) / student.scale) for part in parts)
+    pieces, scales = narrow_rows(student.embeddings.split(TABLE_ROWS))
     tables = {
         "pieces": pieces,
         "piece_scales": scales,

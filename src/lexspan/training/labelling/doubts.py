@@ -1,14 +1,18 @@
 """Listed terms that are probably wrong in this text. A raw vocabulary has many, such as "lead"."""
 
 from collections import Counter
+from collections.abc import Mapping
 from functools import cache
 
 import numpy as np
 
 from lexspan.text.names import name_key
+from lexspan.training.data.corpus import Span
+from lexspan.training.data.targets import Targets
 from lexspan.training.job import Job
-from lexspan.training.labelling.phrases import Candidates
-from lexspan.training.labelling.weak import Matches
+from lexspan.training.labelling.matches import Matches
+
+_OVERRULED = 0.2  # the share of a term's matches that must seem to be no mention, for it to lose its prior
 
 
 def contradicted(job: Job, matches: Matches) -> set[str]:
@@ -41,12 +45,17 @@ def generic(job: Job, matches: Matches) -> set[str]:
     return found if len(found) < len(matches.spans) else set()
 
 
-def unlike(job: Job, matches: Matches, candidates: Candidates) -> set[str]:
+def unlike(job: Job, matches: Matches, likeness: Mapping[Span, float]) -> set[str]:
     """Terms that are used like none of the others, in a list that was not written for this text."""
     if len(job.matcher.terms) < max(1000, 5 * len(matches.spans)):
         return set()
-    spans = zip(candidates.first.tolist(), candidates.last.tolist(), strict=True)
-    likeness = dict(zip(spans, candidates.likeness, strict=True))
     means = {term: np.mean([likeness[span] for span in own]) for term, own in matches.spans.items()}
     least = np.median(list(means.values())) / 12
     return {term for term, mean in means.items() if mean < least and len(matches.spans[term]) > 2}
+
+
+def overruled(job: Job, matches: Matches, targets: Targets) -> set[str]:
+    """Terms that the finished labels often leave outside any mention, such as Access in "gym access"."""
+    outside = targets.of_words(len(job.corpus)).sum(axis=1) < 0.5
+    shares = {term: outside[[last for _, last in spans]].mean() for term, spans in matches.spans.items()}
+    return {term for term, share in shares.items() if share > _OVERRULED}

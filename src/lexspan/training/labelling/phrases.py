@@ -1,74 +1,87 @@
-"""Scoring every candidate phrase of the text once, from a frozen encoder's states.
+"""Comparing each candidate phrase with the listed ones, over all its uses.
 
-The listed terms are the spies: each is scored by a model that has not seen it, so their scores show what
-a name that the list lacks would get. A phrase is one example however often it occurs, so a frequent
+A phrase is one example however often it occurs, and is scored by a model that has not seen it. So a frequent
 unlisted name cannot be memorised as "no name".
 """
 
-from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 
 from lexspan.text.words import Ints
-from lexspan.training.data.corpus import Corpus, Span
-from lexspan.training.data.targets import spread
-from lexspan.training.labelling.boundaries import TieBoosts, bounded_spans, ties
-from lexspan.training.labelling.linear import resemblance, unlisted_names
+from lexspan.training.arrays import name_likeness, unit
+from lexspan.training.labelling.candidates import Candidates
+from lexspan.training.labelling.likeness import Likeness
+from lexspan.training.labelling.seeds import NO_LABEL, Seeds
+from lexspan.training.regression import ridge, ridge_left_out
+
+_CONTEXT_AXES = 192
+# Telling names from other phrases:
+_CONTEXT = 1.3  # the weight of a phrase's neighbours against its own words
+_PENALTY, _LEAST_PHRASES = 0.012, 2500  # for each phrase and for so many more: a small text needs restraint
+# Telling labels apart:
+_LABEL_CONTEXT, _LAST_WORD, _LABEL_PENALTY = 0.6, 0.5, 2.5
+_SECOND_OPINION = 0.07  # the weight of the scores that tell each label from all other text
 
 
 @dataclass
-class Candidates:
-    """Spans that may be names. Each array has a row for each; a phrase's spans share its scores."""
+class Phrases:
+    """Each array has an entry for each phrase."""
 
-    first: Ints
-    last: Ints
-    bounded: np.ndarray
-    """The chance that a name here would have just these edges."""
+    listed: np.ndarray
     label: Ints
-    likeness: np.ndarray
-    """The chance that the phrase is a name, on the evidence of the text alone."""
-    chance: np.ndarray
-    """The same, given what the list says: 1 for a match, and 0 for an excluded name."""
+    resemblance: np.ndarray
+    """About 1 if the phrase is typical of its likeliest label, and 0 if it is ordinary."""
+    overall: np.ndarray
+    """The same for any label."""
+    word_likeness: np.ndarray
 
 
-def score_phrases(
-    corpus: Corpus,
-    states: np.ndarray,
-    matches: Mapping[Span, int],
-    excluded: Collection[Span],
-    labels: int,
-    boosts: TieBoosts,
-) -> Candidates:
-    """`states` is (words, size), and `matches` holds each listed span's label."""
-    vectors = torch.from_numpy(states)
-    known, refused = (np.array(list(spans), np.int64).reshape(-1, 2) for spans in (matches, excluded))
-    tied = ties(corpus, vectors, known, torch.eye(labels)[list(matches.values())], boosts)
-    first, last, bounded = bounded_spans(corpus, tied, known, refused)
-    # A span's mark is its label, or else one of two more: excluded and unlisted.
-    spans = zip(first.tolist(), last.tolist(), strict=True)
-    marks = np.array([matches.get(span, labels if span in excluded else labels + 1) for span in spans])
-    phrase, counts = _phrases(corpus, first, last)
-    votes = np.zeros((len(counts), labels + 2))
-    np.add.at(votes, (phrase, marks), 1)
-    mark = votes.argmax(axis=1)
+def compare_phrases(
+    vectors: np.ndarray, candidates: Candidates, seeds: Seeds, words: Likeness, refused: np.ndarray
+) -> Phrases:
+    """`refused` says of each span whether it is known to be no name."""
+    votes = np.zeros((len(candidates.counts), seeds.labels + 1))
+    np.add.at(votes, (candidates.phrase, seeds.label_of(candidates.first, candidates.last)), 1)
+    votes[:, NO_LABEL] -= 0.5  # a draw goes to the list
+    own = np.eye(seeds.labels + 1, dtype=np.float32)[votes.argmax(axis=1), :NO_LABEL]
+    listed, sizes = own.any(axis=1), own.sum(axis=0)
 
-    own, frequency = torch.eye(labels + 2)[mark, :labels], torch.tensor(np.log(counts), dtype=torch.float32)
-    wanted = own - torch.tensor(mark == labels)[:, None] / (2 * labels)
-    fit, label = resemblance(vectors, first, last, phrase, wanted).max(dim=1)
-    edges = torch.tensor(np.log(np.bincount(phrase, bounded) / counts + 1e-3), dtype=torch.float32)
-    likeness, chance = unlisted_names(torch.stack([fit, edges], dim=1), frequency, own.sum(dim=1))
+    spans, inner = candidates.words
+    phrase, weight, context = candidates.phrase, candidates.weight, vectors[:, :_CONTEXT_AXES]
+    inside = _pooled(vectors, phrase[spans], inner, weight[spans])
+    before = _pooled(context, phrase, (candidates.first - 1).clip(min=0), weight)
+    after = _pooled(context, phrase, (candidates.last + 1).clip(max=len(vectors) - 1), weight)
 
-    matched, unlisted = marks < labels, (marks > labels) & (mark > labels)[phrase]
-    chosen = np.where(matched, marks, label.numpy()[phrase])
-    return Candidates(first, last, bounded, chosen, likeness[phrase], matched + unlisted * chance[phrase])
+    excluded = ~listed & (np.bincount(phrase, refused) > candidates.counts / 2)
+    wanted = own - (excluded / np.float32(2 * seeds.labels))[:, None]
+    weights = np.sqrt(1 + np.log(candidates.counts, dtype=np.float32))
+    features = np.hstack([inside, _CONTEXT * before, _CONTEXT * after])
+    fits = ridge_left_out(features, wanted, weights, _PENALTY * (len(wanted) + _LEAST_PHRASES))
+    spies = (abs(fits) * own).sum(axis=0)
+    fits /= (spies + spies.sum() / max(sizes.sum(), 1) + 1e-9) / (sizes + 1)  # with one more, of any label
+
+    # The label is learned from listed phrases alone, so the unlisted names cannot blur it.
+    labels = _SECOND_OPINION * (fits + candidates.phrase_means(words.by_label))
+    if np.count_nonzero(sizes) > 1:
+        inside += _LAST_WORD * _pooled(vectors, phrase, candidates.last, weight)
+        features = np.hstack([inside, _LABEL_CONTEXT * before, _LABEL_CONTEXT * after])
+        balance = 1 / np.sqrt(own[listed] @ sizes)
+        labels += ridge(features, np.flatnonzero(listed), own[listed], balance, _LABEL_PENALTY)
+    label = np.where(listed, own.argmax(axis=1), np.where(sizes > 0, labels, -np.inf).argmax(axis=1))
+    return Phrases(
+        listed, label, fits.max(axis=1), name_likeness(fits), candidates.phrase_means(words.overall)
+    )
 
 
-def _phrases(corpus: Corpus, first: Ints, last: Ints) -> tuple[Ints, Ints]:
-    """Each span's phrase, as a number, and each phrase's count."""
-    rows, words = spread(first, last)
-    places = (words - first[rows]).astype(np.uint64)
-    terms = (corpus.folded[words] + 1).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) ** places
-    hashes = np.add.reduceat(terms, np.flatnonzero(places == 0))
-    return np.unique(hashes, return_inverse=True, return_counts=True)[1:]
+def _pooled(vectors: np.ndarray, groups: Ints, words: Ints, weights: np.ndarray) -> np.ndarray:
+    """Each group's weighted mean of some words' vectors, centred and of length 1."""
+    sums, shares = (
+        torch.zeros(groups.max() + 1, vectors.shape[1]),
+        weights / np.bincount(groups, weights)[groups],
+    )
+    for part in np.array_split(np.arange(len(words)), len(words) // 8192 + 1):
+        weighted = vectors[words[part]] * shares[part, None].astype(np.float32)
+        sums.index_add_(0, torch.from_numpy(groups[part]), torch.from_numpy(weighted))
+    return unit((sums - sums.mean(dim=0)).numpy())

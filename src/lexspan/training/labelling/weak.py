@@ -1,98 +1,134 @@
 """Weak labels: what the list, and the phrases that resemble it, say about the spans of the text."""
 
-from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from lexspan.errors import LexspanError
-from lexspan.tagging.matcher import Matcher, is_ambiguous
-from lexspan.terms.term import Term
+from lexspan.training.arrays import unit
 from lexspan.training.data.corpus import Span
-from lexspan.training.data.targets import Targets, spread
+from lexspan.training.data.targets import Targets
 from lexspan.training.job import Job
-from lexspan.training.labelling.phrases import Candidates
+from lexspan.training.labelling import chances, doubts
+from lexspan.training.labelling.boundaries import CERTAIN, TieWeights, tie_logits
+from lexspan.training.labelling.candidates import Candidates, find_candidates, grown, partial_shares, trusting
+from lexspan.training.labelling.coverage import fit_coverage, recognises_names
+from lexspan.training.labelling.likeness import Likeness, score_words
+from lexspan.training.labelling.matches import Matches
+from lexspan.training.labelling.phrases import compare_phrases
+from lexspan.training.labelling.seeds import NO_LABEL, Seeds
+
+NOTHING_LEARNED = (
+    "The listed names are too few or too unlike each other to recognise more by, so this model stays close "
+    "to the list. Add names that occur in the text, or give more text."
+)
+_LEAST_CHANCE = 0.01
+_JUDGED_REACH = 8.0  # the logit for each unit of cosine by which a use is nearer to a yes than to a no
 
 
-@dataclass
-class Matches:
-    labelled: dict[Span, int] = field(default_factory=dict)
-    ambiguous: set[Span] = field(default_factory=set)
-    """Spans of terms with several labels, which are left for the context to decide."""
-    excluded: set[Span] = field(default_factory=set)
-    spans: defaultdict[str, list[Span]] = field(default_factory=lambda: defaultdict(list))
-    """Where each term is matched."""
-    doubted: set[str] = field(default_factory=set)
+@dataclass(frozen=True)
+class WeakLabeller:
+    ties: TieWeights = field(default_factory=TieWeights)
+    unlisted: chances.UnlistedWeights = field(default_factory=chances.UnlistedWeights)
+    listed: chances.ListedWeights = field(default_factory=chances.ListedWeights)
+    growing: bool = True
+    """Whether matches that are parts of names grow to the whole, which the other steps then learn from."""
+    sharpness: float = 2.0
+    """Multiplies the logits, since a network learns little from labels that are all near a half."""
 
-    def doubt(self, terms: set[str]) -> None:
-        """Withdraw some terms' matches."""
-        self.doubted |= terms
-        for term in terms:
-            for span in self.spans.get(term, ()):
-                self.labelled.pop(span, None)
+    def label(self, job: Job, vectors: np.ndarray, matches: Matches) -> Targets:
+        """`vectors` is (words, axes). Terms that prove to be unlike the others are doubted in `matches`."""
+        matched = Seeds(job.corpus, matches.labelled, len(job.labels))
+        seeds, words, candidates = self._candidates(job, vectors, matched, matches)
+        spans = list(zip(candidates.first.tolist(), candidates.last.tolist(), strict=True))
 
-    def refused(self) -> set[Span]:
-        return self.excluded.union(*(self.spans.get(term, ()) for term in self.doubted))
+        phrases = compare_phrases(vectors, candidates, seeds, words, _among(spans, matches.refused()))
+        coverage = fit_coverage(candidates, phrases)
+        lowered = _lowered(matched, matches, spans)
+        clues = chances.clues(job.corpus, job.labels, candidates, words, phrases, coverage, lowered)
+        own_label = matched.label_of(candidates.first, candidates.last)
+        is_match = own_label != NO_LABEL
+        if recognises_names(phrases):
+            logits = np.where(
+                is_match, chances.weigh(clues, self.listed), chances.weigh(clues, self.unlisted)
+            )
+            names = dict(zip(spans, coverage.name[candidates.phrase].tolist(), strict=True))
+            matches.doubt(doubts.unlike(job, matches, names) - job.confirmed)
+        else:
+            logits = np.where(is_match, CERTAIN, -CERTAIN)
+            job.notes.append(NOTHING_LEARNED)
+        logits[_among(spans, matches.confirmed(job))] = CERTAIN / 8
+        logits = _following_judged_uses(job, vectors, candidates, spans, logits)
+        logits[_among(spans, matches.refused())] = -CERTAIN
+
+        label = seeds.label_of(candidates.first, candidates.last)
+        label = np.where(
+            is_match, own_label, np.where(label == NO_LABEL, phrases.label[candidates.phrase], label)
+        )
+        targets = _shared(candidates, self.sharpness * logits, label, len(job.labels))
+        undecided = Targets.of(dict.fromkeys(matches.ambiguous), len(job.labels))
+        return _yielding_to_annotations(job, undecided + targets)
+
+    def _candidates(
+        self, job: Job, vectors: np.ndarray, matched: Seeds, matches: Matches
+    ) -> tuple[Seeds, Likeness, Candidates]:
+        """The whole names to learn from, the words' likeness to them, and the spans that could be names."""
+        seeds, words = matched, score_words(vectors, matched)
+        blind = tie_logits(vectors, seeds, words, job.matcher.terms, self.ties)
+        partial = partial_shares(matched, blind)
+        ties = trusting(matched, blind, partial)
+        if self.growing:
+            seeds = grown(matched, ties, partial, matches.confirmed(job) | job.judged.keys())
+            first_ties, words = blind, score_words(vectors, seeds)
+            blind = tie_logits(vectors, seeds, words, job.matcher.terms, self.ties)
+            ties = trusting(matched, np.where(seeds.goes_on, first_ties + 1, blind), partial)
+        given = [*matched.spans, *seeds.spans, *matches.refused(), *job.judged]
+        return seeds, words, find_candidates(matched, words, ties, blind, given)
 
 
-def match(job: Job) -> Matches:
-    """Find the list's terms, the names that the annotations mostly tag, and their abbreviations."""
-    corpus, found = job.corpus, Matches()
-    names = _annotated_names(job)
-    matcher = (
-        Matcher.of(job.matcher.terms + names, job.matcher.excluded, job.matcher.language)
-        if names
-        else job.matcher
-    )
-    for number, draft in enumerate(matcher.drafts(corpus.texts)):
-        terms = {(hit.start, hit.end): hit.terms for hit in draft.hits}
-        found.excluded.update(corpus.span(number, hit.start, hit.end) for hit in draft.hits if hit.excluded)
-        for entity in draft.entities:
-            span = corpus.span(number, entity.start, entity.end)
-            if is_ambiguous(entity):
-                found.ambiguous.add(span)
-                continue
-            found.labelled[span] = job.labels.index(entity.label)
-            if entity.source == "list":
-                found.spans[terms[entity.start, entity.end][0].text].append(span)
-    if not found.labelled and not job.gold:
-        raise LexspanError("Each term that is in the text has several labels. List some with one label each.")
-    return found
+def _among(spans: list[Span], some: set[Span]) -> np.ndarray:
+    return np.array([span in some for span in spans], bool)
 
 
-def _annotated_names(job: Job) -> list[Term]:
-    names = Counter(Term(job.corpus.phrase(span), job.labels[label]) for span, label in job.gold.items())
-    seen = Counter[str]()
-    for entities in Matcher.of(list(names), [], job.matcher.language).mentions(
-        job.corpus.texts[: job.annotated]
-    ):
-        seen.update(entity.text for entity in entities)
-    return [term for term, count in names.items() if 2 * count > seen[term.text]]
+def _lowered(matched: Seeds, matches: Matches, spans: list[Span]) -> np.ndarray:
+    """For each span that lacks its term's capital: the share of its label's matches that keep theirs.
+
+    So a vocabulary that capitalises every entry says nothing by it.
+    """
+    keeping = 1 - matched.habit(_among(list(matched.spans), matches.lowered))
+    lowered = {span: keeping[label] for span, label in matched.spans.items() if span in matches.lowered}
+    return np.array([lowered.get(span, 0.0) for span in spans])
 
 
-def weak_targets(job: Job, matches: Matches, candidates: Candidates, boldness: float) -> Targets:
-    """Each candidate's chance, which it shares with those that it overlaps by how likely its edges are."""
-    refused, odds = matches.refused(), boldness * candidates.chance
-    spans = zip(candidates.first.tolist(), candidates.last.tolist(), strict=True)
-    chance = odds / (odds + 1 - candidates.chance) * [span not in refused for span in spans]
-    kept = np.flatnonzero(chance > 0.02)
-    first, last, chance = candidates.first[kept], candidates.last[kept], chance[kept]
-    claims = (chance * candidates.bounded[kept] + 1e-9) ** 2
-    rows, words = spread(first, last)
-    rivals = np.zeros(len(kept))
-    np.maximum.at(rivals, rows, np.bincount(words, claims[rows])[words])
-    probabilities = np.eye(len(job.labels))[candidates.label[kept]] * (chance * claims / rivals)[:, None]
-    undecided = Targets.of(dict.fromkeys(matches.ambiguous), len(job.labels))
-    weak = undecided + Targets(first, last, probabilities.astype(np.float32))
-    # In annotated documents, the annotations are the whole truth about their own labels.
+def _following_judged_uses(
+    job: Job, vectors: np.ndarray, candidates: Candidates, spans: list[Span], logits: np.ndarray
+) -> np.ndarray:
+    """Where the user judged a phrase both ways, each of its uses goes with the judged one most like it."""
+    logits = logits.copy()
+    no = _among(spans, {span for span, label in job.judged.items() if label is None})
+    yes = _among(spans, set(job.judged)) & ~no
+    for phrase in np.intersect1d(candidates.phrase[yes], candidates.phrase[no]):
+        uses = np.flatnonzero(candidates.phrase == phrase)
+        states = vectors[candidates.first[uses]] + vectors[candidates.last[uses]]
+        states = unit(states - states.mean(axis=0))
+        nearest_yes, nearest_no = ((states @ states[side[uses]].T).max(axis=1) for side in (yes, no))
+        logits[uses] = _JUDGED_REACH * (nearest_yes - nearest_no)
+    logits[yes] = CERTAIN
+    return logits
+
+
+def _shared(candidates: Candidates, logits: np.ndarray, label: np.ndarray, labels: int) -> Targets:
+    """Each span's chance, once it has shared its words with the spans that overlap it."""
+    odds = np.exp(logits.astype(np.float64).clip(-CERTAIN, CERTAIN))
+    spans, words = candidates.words
+    chance = odds / (1 + candidates.over_words(np.maximum, np.bincount(words, odds[spans])))
+    kept = chance > _LEAST_CHANCE
+    probabilities = np.eye(labels)[label[kept]] * chance[kept, None]
+    return Targets(candidates.first[kept], candidates.last[kept], probabilities.astype(np.float32))
+
+
+def _yielding_to_annotations(job: Job, weak: Targets) -> Targets:
+    """In annotated documents, the annotations are the whole truth about their own labels."""
     annotated = weak.first < job.raw_start
     weak.probabilities[annotated] = np.nan_to_num(weak.probabilities[annotated])
     weak.probabilities[np.ix_(annotated, np.unique(list(job.gold.values())).astype(int))] = 0
     return weak
-
-
-def exclusions(job: Job, matches: Matches) -> Targets:
-    """The excluded names, as spans that are certainly no mention."""
-    refused = Targets.of(dict.fromkeys(matches.excluded, 0), len(job.labels))
-    refused.probabilities[:] = 0
-    return refused

@@ -68,13 +68,6 @@ class Encoder(nn.Module):
         """3 * (passages, pieces), (n,) -> (n, size). `owners` gives a piece's word, or n for none."""
         return _word_means(self.model(input_ids=pieces, attention_mask=mask)[0], owners, counts)
 
-    def layer_states(
-        self, layers: Sequence[int], pieces: Tensor, mask: Tensor, owners: Tensor, counts: Tensor
-    ) -> Tensor:
-        """As `forward`, for several layers side by side: (n, len(layers) * size)."""
-        outputs = self.model(input_ids=pieces, attention_mask=mask, output_hidden_states=True).hidden_states
-        return torch.hstack([_word_means(outputs[layer], owners, counts) for layer in layers])
-
     def copy(self, depth: float = 1.0) -> "Encoder":
         """An encoder to be fine-tuned, with the lower `depth` of the layers.
 

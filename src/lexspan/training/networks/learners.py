@@ -26,11 +26,14 @@ class Distiller:
 
     shape: StudentShape = field(default_factory=StudentShape)
     head_units: int = 32
-    epochs: int = 4
+    epochs: int = 5
     least_steps: int = 400
     """A small text takes more epochs."""
+    enough_steps: int = 1200
+    """A text of middling size takes up to `most_epochs` to come near so many."""
+    most_epochs: int = 20
     batch_words: int = 600
-    rate: float = 2e-3
+    rate: float = 6e-3
     warmup: float = 0.05
     """The share of the steps in which the rate climbs."""
     hint_size: int = 128
@@ -38,8 +41,9 @@ class Distiller:
     hint_weight: float = 10.0
 
     @one_thread()
-    def learn(self, job: Job, targets: Targets, states: np.ndarray) -> Model:
-        hints, inside = _components(states, self.hint_size), targets.of_words(len(job.corpus))
+    def learn(self, job: Job, targets: Targets, vectors: np.ndarray) -> Model:
+        hints, inside = torch.from_numpy(vectors[:, : self.hint_size]), targets.of_words(len(job.corpus))
+        hints = hints / hints.std()
         student = Student(job.encoder, job.corpus, public_words(job.corpus, inside), self.shape)
         model = SpanModel.over(student, self.shape.size, self.head_units, targets).to(job.device)
         guess = nn.Linear(self.shape.size, hints.shape[1], device=job.device)
@@ -52,7 +56,9 @@ class Distiller:
             return model.loss(own, batch, targets, inside) + self.hint_weight * hint_loss
 
         passages = lessons(job, job.corpus.passages())
-        steps = repeated(lambda: groups(passages, self.batch_words, job.rng), self.epochs, self.least_steps)
+        affordable = self.most_epochs * len(job.corpus) // self.batch_words
+        least = max(self.least_steps, min(self.enough_steps, affordable))
+        steps = repeated(lambda: groups(passages, self.batch_words, job.rng), self.epochs, least)
         schedule = Schedule(self.rate, int(self.warmup * len(steps)))
         fit(nn.ModuleList([model, guess]), steps, loss, schedule, job.stage("Training the student"))
         return export_student(model, student)
@@ -90,11 +96,3 @@ class FineTuner:
         schedule = Schedule(self.head_rate, int(self.warmup * len(steps)), self.encoder_rate)
         fit(model, steps, loss, schedule, job.stage("Fine-tuning"))
         return export_transformer(model, reader, "spans", model.weights())
-
-
-def _components(states: np.ndarray, count: int) -> Tensor:
-    """The states along their main axes: (words, count) or narrower, with a variance of 1 overall."""
-    sample = torch.from_numpy(states[:: len(states) // 30_000 + 1]).float()
-    axes = torch.linalg.eigh(sample.T @ sample)[1][:, -count:]
-    axes /= (sample @ axes).std() + 1e-6
-    return torch.cat([(part.float() @ axes).half() for part in torch.from_numpy(states).split(8192)])

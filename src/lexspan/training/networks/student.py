@@ -10,22 +10,26 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from lexspan.model.card import COMMON_DOCUMENTS
-from lexspan.model.features import CASES, DILATIONS, GAPS, NGRAM_BUCKETS, case, ngrams, windows
+from lexspan.model.features import CASES, GAPS, NGRAM_BUCKETS, case, ngrams, windows
 from lexspan.text.words import Ints
 from lexspan.training.data.corpus import Corpus
 from lexspan.training.data.targets import spread
 from lexspan.training.networks.encoder import Batch, Encoder
 from lexspan.training.networks.loop import dropout
 
+_SAMPLED_PIECES = 20_000
+
 
 @dataclass(frozen=True)
 class StudentShape:
     piece_size: int = 128
-    """The width to which the encoder's embeddings are projected."""
+    """How many of the main axes of the encoder's embeddings are kept."""
     hidden: int = 256
     """The width of the layer that makes a word's vector from its pieces."""
     size: int = 96
     """The width of a word's vector, and of the convolutions."""
+    dilations: tuple[int, ...] = (1, 2, 4)
+    """How far each convolution reaches to either side, in words."""
     gram_gain: float = 5.0
     """An n-gram's row is seldom in a batch, so it must move further when it is."""
     word_dropout: float = 0.35
@@ -46,13 +50,23 @@ def public_words(corpus: Corpus, inside: np.ndarray) -> np.ndarray:
     return public
 
 
+def _narrowed(embeddings: Tensor, size: int) -> Tensor:
+    """An encoder's embeddings along their main axes, half whitened. The training text plays no part."""
+    sample = embeddings[:: len(embeddings) // _SAMPLED_PIECES + 1].cpu()
+    centre = sample.mean(dim=0)
+    variances, axes = torch.linalg.eigh((sample - centre).T.cov())
+    axes = axes[:, -size:] / variances[-size:].clamp(min=1e-12) ** 0.25
+    axes /= ((sample - centre) @ axes).std()
+    return embeddings @ axes.to(embeddings) - (centre @ axes).to(embeddings)
+
+
 class WordVectors(nn.Module):
     """(distinct, 3 * piece_size), (distinct, size), (distinct,) -> (distinct, size)"""
 
-    def __init__(self, shape: StudentShape) -> None:
+    def __init__(self, piece_size: int, shape: StudentShape) -> None:
         super().__init__()
         self.rate = shape.word_dropout
-        self.hidden = nn.Linear(3 * shape.piece_size, shape.hidden)
+        self.hidden = nn.Linear(3 * piece_size, shape.hidden)
         self.out = nn.Linear(shape.hidden, shape.size)
         self.cases, self.norm = nn.Embedding(CASES, shape.size), nn.LayerNorm(shape.size)
         nn.init.normal_(self.cases.weight, std=0.1)
@@ -73,7 +87,7 @@ class Context(nn.Module):
         super().__init__()
         self.rate = shape.context_dropout
         self.gaps = nn.Embedding(GAPS, shape.size)
-        self.layers = nn.ModuleList(nn.Linear(3 * shape.size, shape.size) for _ in DILATIONS)
+        self.layers = nn.ModuleList(nn.Linear(3 * shape.size, shape.size) for _ in shape.dilations)
         nn.init.normal_(self.gaps.weight, std=0.1)
 
     def forward(self, vectors: Tensor, gaps: Tensor, windows: Tensor) -> Tensor:
@@ -93,30 +107,25 @@ class Student(nn.Module):
     def __init__(self, encoder: Encoder, corpus: Corpus, public: np.ndarray, shape: StudentShape) -> None:
         super().__init__()
         self.corpus, self.pieces, self.public, self.shape = corpus, encoder.pieces, public, shape
-        self.embeddings = encoder.model.get_input_embeddings().weight.detach()
+        self.embeddings = _narrowed(encoder.model.get_input_embeddings().weight.detach(), shape.piece_size)
         pieces = encoder.pieces(corpus.vocabulary)
-        # The stored table of pieces is standardised by these two, so they too come from public words.
-        usual = sorted({piece for word in np.flatnonzero(public) for piece in pieces[word]})
-        seen = self.embeddings[usual] if usual else self.embeddings
-        self.centre, self.scale = seen.mean(dim=0), seen.std()
         self.features = self._piece_features(pieces)
         self.buckets, self.bucket_counts = ngrams(corpus.vocabulary)
         self.bucket_stops = np.cumsum(self.bucket_counts)
         self.cases = np.array(list(map(case, corpus.vocabulary)), np.int64)
 
-        self.project = nn.Linear(self.embeddings.shape[1], shape.piece_size, bias=False)
         self.grams = nn.EmbeddingBag(NGRAM_BUCKETS, shape.size, mode="mean")
-        self.vectors, self.context = WordVectors(shape), Context(shape)
+        self.vectors, self.context = WordVectors(self.embeddings.shape[1], shape), Context(shape)
         nn.init.zeros_(self.grams.weight)  # a row that no public word has stays so
 
     def _piece_features(self, pieces: list[list[int]]) -> Tensor:
-        """(vocabulary, 3, the encoder's width): each word's first, mean and last piece."""
+        """(vocabulary, 3 * piece_size): each word's first, mean and last piece."""
         flat = torch.tensor(list(chain.from_iterable(pieces)), device=self.embeddings.device)
         counts = torch.tensor(list(map(len, pieces)), device=self.embeddings.device)
         stops = counts.cumsum(0)
         means = functional.embedding_bag(flat, self.embeddings, stops - counts)
         trio = [self.embeddings[flat[stops - counts]], means, self.embeddings[flat[stops - 1]]]
-        return torch.stack([((part - self.centre) / self.scale).half() for part in trio], dim=1)
+        return torch.hstack(trio)
 
     def forward(
         self,
@@ -129,7 +138,7 @@ class Student(nn.Module):
         gaps: Tensor,
         windows: Tensor,
     ) -> Tensor:
-        pieces = self.project(self.features[distinct].float()).flatten(1)
+        pieces = self.features[distinct]
         grams = self.grams(buckets, first_buckets) * self.shape.gram_gain
         grams = torch.where(public[:, None], grams, grams.detach())  # other words read rows, and move none
         states: Tensor = self.context(
@@ -150,5 +159,5 @@ class Student(nn.Module):
             np.cumsum(counts) - counts,
             which,
             self.corpus.gaps[batch.words],
-            windows(batch.opens),
+            windows(batch.opens, self.shape.dilations),
         )

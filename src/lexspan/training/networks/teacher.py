@@ -1,6 +1,7 @@
 """The teacher: a span classifier that sees the encoder's states for whole sentences."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from torch import Tensor, nn
@@ -16,23 +17,24 @@ from lexspan.training.networks.head import SpanModel
 from lexspan.training.networks.lessons import lessons, repeated
 from lexspan.training.networks.loop import Schedule, dropout, fit, one_thread
 
-SIZE, HEAD_UNITS = 128, 64
-BATCH_WORDS, LEAST_STEPS, RATE = 600, 400, 2e-3
+_DROPOUT = 0.3
+_GAIN = 22.0  # brings a vector of length 1 to values of about 1
+_PREDICTED_WORDS = 4096  # in a batch
 
 
 class Frozen(nn.Module):
     """One convolution over states that are computed once, so that an epoch takes seconds."""
 
-    def __init__(self, corpus: Corpus, states: np.ndarray) -> None:
+    def __init__(self, corpus: Corpus, states: np.ndarray, size: int) -> None:
         super().__init__()
         self.corpus, self.states = corpus, states
-        self.project, self.convolve = nn.Linear(states.shape[1], SIZE), nn.Linear(3 * SIZE, SIZE)
-        self.shapes = nn.Embedding(CASES * GAPS, SIZE)
+        self.project, self.convolve = nn.Linear(states.shape[1], size), nn.Linear(3 * size, size)
+        self.shapes = nn.Embedding(CASES * GAPS, size)
         nn.init.normal_(self.shapes.weight, std=0.1)
 
     def forward(self, states: Tensor, shapes: Tensor, window: Tensor) -> Tensor:
-        """(n, size), (n,), (3 * n,) -> (n, SIZE)"""
-        own: Tensor = self.project(dropout(states.float(), 0.3, self.training)) + self.shapes(shapes)
+        """(n, axes), (n,), (3 * n,) -> (n, size)"""
+        own: Tensor = self.project(dropout(_GAIN * states, _DROPOUT, self.training)) + self.shapes(shapes)
         return own + functional.relu(
             self.convolve(functional.pad(own, (0, 0, 0, 1)).index_select(0, window).view(len(own), -1))
         )
@@ -41,25 +43,41 @@ class Frozen(nn.Module):
         batch, corpus = Batch.of(passages, self.project.weight.device), self.corpus
         words = batch.words
         return batch.feed(
-            self.states[words], shapes(corpus.cases[words], corpus.gaps[words]), windows(batch.opens)[0]
+            self.states[words], shapes(corpus.cases[words], corpus.gaps[words]), windows(batch.opens, [1])[0]
         )
 
 
-@one_thread()
-def teach(job: Job, states: np.ndarray, targets: Targets, epochs: int) -> Targets:
-    """Train a teacher. Where there are states, the result is the mean of its view and the targets."""
-    body = Frozen(job.corpus, states)
-    model, inside = SpanModel.over(body, SIZE, HEAD_UNITS, targets), targets.of_words(len(job.corpus))
-    read = [passage for passage in job.corpus.passages() if passage[-1] < len(states)]
+@dataclass(frozen=True)
+class Teacher:
+    """Learns the weak labels. It cannot fit their slips as well as their rule, so its view is better."""
 
-    def loss(passages: list[Ints]) -> Tensor:
-        batch = body.batch(passages)
-        return model.loss(body(*batch.inputs), batch, targets, inside)
+    size: int = 128
+    head_units: int = 64
+    epochs: int = 3
+    least_steps: int = 300
+    """A small text takes more epochs."""
+    batch_words: int = 600
+    rate: float = 2e-3
+    trust: float = 0.7
+    """The weight of its view against the weak labels. Against annotations it is `trust_over_annotations`."""
+    trust_over_annotations: float = 0.5
 
-    passages = lessons(job, read)
-    steps = repeated(lambda: groups(passages, BATCH_WORDS, job.rng), epochs, LEAST_STEPS)
-    fit(
-        model.to(job.device), steps, loss, Schedule(RATE, len(steps) // 10), job.stage("Training the teacher")
-    )
-    view = model.predict(map(body.batch, groups(read, 4096, job.rng)))
-    return targets.mixed(view + targets[targets.first > read[-1][-1]])
+    @one_thread()
+    def teach(self, job: Job, vectors: np.ndarray, targets: Targets) -> Targets:
+        """Where there are vectors, the result is a mean of the teacher's view and the targets."""
+        body = Frozen(job.corpus, vectors, self.size)
+        model = SpanModel.over(body, self.size, self.head_units, targets).to(job.device)
+        inside = targets.of_words(len(job.corpus))
+        read = [passage for passage in job.corpus.passages() if passage[-1] < len(vectors)]
+
+        def loss(passages: list[Ints]) -> Tensor:
+            batch = body.batch(passages)
+            return model.loss(body(*batch.inputs), batch, targets, inside)
+
+        passages = lessons(job, read)
+        steps = repeated(lambda: groups(passages, self.batch_words, job.rng), self.epochs, self.least_steps)
+        fit(model, steps, loss, Schedule(self.rate, len(steps) // 10), job.stage("Training the teacher"))
+        view = model.predict(map(body.batch, groups(read, _PREDICTED_WORDS, job.rng)))
+        view += targets[targets.first > read[-1][-1]]
+        raw, annotated = targets.mixed(view, self.trust), targets.mixed(view, self.trust_over_annotations)
+        return annotated[annotated.first < job.raw_start] + raw

@@ -7,6 +7,7 @@ from lexspan.training.data.language import default_encoder
 from lexspan.training.job import Job, is_nested
 from lexspan.training.labelling.labeller import Labeller, Labels
 from lexspan.training.networks.learners import Distiller
+from lexspan.training.networks.teacher import Teacher
 from lexspan.training.recipes import Recipe, RecipeSettings, Trained
 
 LABELLER, LEARNER = Labeller(), Distiller()
@@ -16,7 +17,7 @@ LABELLER, LEARNER = Labeller(), Distiller()
 class Settings(RecipeSettings):
     words: int = 300_000
     depth: float = LABELLER.depth
-    teacher_epochs: int = LABELLER.teacher_epochs
+    teacher_epochs: int = Teacher.epochs
     epochs: int = LEARNER.epochs
 
     def most_words(self) -> int:
@@ -26,12 +27,13 @@ class Settings(RecipeSettings):
 def run(job: Job, settings: Settings, labeller: Labeller = LABELLER, learner: Distiller = LEARNER) -> Trained:
     """A study passes a labeller or a learner with other constants."""
     labels = label(job, settings, labeller)
-    model = replace(learner, epochs=settings.epochs).learn(job, labels.targets, labels.states)
+    model = replace(learner, epochs=settings.epochs).learn(job, labels.targets, labels.vectors)
     return model, decoder(job, labels)
 
 
 def label(job: Job, settings: Settings, labeller: Labeller = LABELLER) -> Labels:
-    labeller = replace(labeller, depth=settings.depth, teacher_epochs=settings.teacher_epochs)
+    teacher = labeller.teacher and replace(labeller.teacher, epochs=settings.teacher_epochs)
+    labeller = replace(labeller, depth=settings.depth, teacher=teacher)
     return labeller.label(job, settings.words)
 
 

@@ -1,0 +1,120 @@
+"""Weighing the clues about each candidate span. The same weights serve every job."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+from lexspan.model.features import ALPHANUMERIC, DIGITS, PUNCTUATION
+from lexspan.training.data.corpus import Corpus
+from lexspan.training.labelling.candidates import Candidates
+from lexspan.training.labelling.coverage import Coverage
+from lexspan.training.labelling.likeness import Likeness
+from lexspan.training.labelling.phrases import Phrases
+from lexspan.training.regression import logit
+
+_WEAK_SPIES = 0.15  # the share of listed phrases that score below what counts as a weak name
+_NAMELIKE_USE = 0.7  # a likeness at which a term's missing capital no longer counts
+_COMMON = 2e-4  # the share of the text above which a phrase is more and more likely to be a common noun
+_LEAST_TEXT = 5000  # words: in a shorter text, one use does not make a phrase common
+
+
+@dataclass(frozen=True)
+class UnlistedWeights:
+    """What each clue adds to the logit that an unlisted span is a name."""
+
+    always: float = 0.8
+    name: float = 0.7
+    """The logit of `Coverage.name`."""
+    missed: float = 0.4
+    """The log of the chance that the list would lack it."""
+    above_weak: float = 2.3
+    """How far it resembles the listed names more than the weakest of them do."""
+    evenness: float = -3.3
+    """How near those weakest come to the typical ones. If listed names vary much, unlisted ones do too."""
+    above_noise: float = 1.2
+    """The log of how far its words stand out from ordinary ones."""
+    edges: float = 0.55
+    """The log of the chance of its edges."""
+    width: float = 0.8
+    """The log of its number of words, which offsets what each tie costs."""
+    ending: float = 0.3
+    common: float = -0.8
+    """The log of how frequent it is. "Drug" and "band" are used like names, and name the kind."""
+    fragment: float = -0.3
+    """The log of how much more frequent its rarest word is than the phrase."""
+    capitalised: float = 0.6
+    """It has capitals, as its label's names do."""
+    uncapitalised: float = -2.0
+    """It lacks them."""
+    kind: float = -1.0
+    """It is its label's own name."""
+
+
+@dataclass(frozen=True)
+class ListedWeights:
+    """The same for a match."""
+
+    always: float = -3.0
+    bounded: float = 4.0
+    resemblance: float = 1.35
+    this_use: float = 1.5
+    """How like a name its words are in this sentence."""
+    width: float = 0.95
+    uncapitalised: float = -3.0
+    kind: float = -2.0
+    ordinary_use: float = -5.0
+    """The term has a capital, and here it has none and is not used like a name: "free gym access"."""
+
+
+def clues(
+    corpus: Corpus,
+    labels: Sequence[str],
+    candidates: Candidates,
+    words: Likeness,
+    phrases: Phrases,
+    coverage: Coverage,
+    lowered: np.ndarray,
+) -> dict[str, np.ndarray]:
+    """Each clue, for each span. `lowered` says how far a match's lack of its term's capital is telling."""
+    first, last, phrase = candidates.first, candidates.last, candidates.phrase
+    scores = (phrases.resemblance + phrases.word_likeness) / 2
+    spies = scores[phrases.listed] if phrases.listed.any() else scores
+    weak, typical = np.quantile(spies, _WEAK_SPIES), max(float(np.median(spies)), 0.2)
+    whole_uses = np.bincount(phrase, candidates.bounded)
+    counts = candidates.counts[phrase]
+    rarest = candidates.over_words(np.minimum, np.bincount(corpus.folded)[corpus.folded])
+    this_use = candidates.span_means(words.here).clip(0, 1)
+    habit = candidates.span_means(words.capital_habit)
+    ends_caseless = np.isin(corpus.cases[last], (DIGITS, ALPHANUMERIC, PUNCTUATION))
+    capitals = np.minimum(words.proper[first], words.proper[last] + ends_caseless)
+    return {
+        "always": np.ones(len(first)),
+        "name": logit(coverage.name).clip(-6, 6)[phrase],
+        "missed": np.log(1 - 0.98 * coverage.listed)[phrase],
+        "above_weak": ((scores - weak) / typical).clip(-0.6, 0.3)[phrase],
+        "evenness": np.full(len(first), np.clip(weak / typical, 0.45, 0.75)),
+        "above_noise": np.log1p((phrases.word_likeness / words.noise).clip(0, 8))[phrase],
+        "edges": np.log(candidates.bounded_blind + 1e-3),
+        "bounded": candidates.bounded,
+        "resemblance": phrases.overall.clip(max=1)[phrase],
+        "this_use": this_use,
+        "width": np.log(last - first + 1),
+        "ending": words.ending[last],
+        "common": np.log1p(whole_uses / (_COMMON * max(len(corpus), _LEAST_TEXT)))[phrase],
+        "fragment": np.log(rarest / counts),
+        "capitalised": habit * (words.proper[first] + words.proper[last]) / 2,
+        "uncapitalised": habit**2 * (1 - capitals),
+        "kind": _names_a_label(corpus, labels)[first] & (first == last),
+        "ordinary_use": lowered * (1 - this_use / _NAMELIKE_USE).clip(min=0),
+    }
+
+
+def weigh(found: dict[str, np.ndarray], weights: UnlistedWeights | ListedWeights) -> np.ndarray:
+    return np.asarray(sum(weight * found[clue] for clue, weight in asdict(weights).items()))
+
+
+def _names_a_label(corpus: Corpus, labels: Sequence[str]) -> np.ndarray:
+    words = [word for label in labels for word in re.findall(r"[^\W_]{3,}", label.casefold())]
+    return corpus.is_one_of([*words, *(f"{word}s" for word in words)])
