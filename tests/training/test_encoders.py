@@ -63,12 +63,12 @@ def test_a_cached_encoder_is_opened_without_a_request(encoder, notes, tmp_path, 
     assert not lookups
 
 
-def test_eight_bit_states_agree_with_float32_in_each_chosen_layer(encoder, notes, monkeypatch):
+def test_eight_bit_states_agree_with_float32(encoder, notes, monkeypatch):
     job = job_on(notes, encoder)
     quick = states.read_states(job, [1, 2], len(job.corpus)).astype(np.float32)
     monkeypatch.setattr(states, "_INT8_TOLERANCE", 0)
-    exact = np.hstack([states.read_states(job, [layer], len(job.corpus)) for layer in (1, 2)])
-    assert quick.shape == (len(job.corpus), 2 * job.encoder.size)
+    exact = states.read_states(job, [1, 2], len(job.corpus))
+    assert quick.shape == (len(job.corpus), job.encoder.size)
     assert 0 < np.abs(quick - exact).mean() < 0.02
 
 

@@ -16,18 +16,19 @@ from lexspan.training.regression import logit
 
 _WEAK_SPIES = 0.15  # the share of listed phrases that score below what counts as a weak name
 _NAMELIKE_USE = 0.7  # a likeness at which a term's missing capital no longer counts
+_CLEAR_LEAD = 0.4  # of a label over the next
 _COMMON = 2e-4  # the share of the text above which a phrase is more and more likely to be a common noun
-_LEAST_TEXT = 5000  # words: in a shorter text, one use does not make a phrase common
 
 
 @dataclass(frozen=True)
 class UnlistedWeights:
     """What each clue adds to the logit that an unlisted span is a name."""
 
-    always: float = 0.8
+    always: float = 1.2
     name: float = 0.7
-    """The logit of `Coverage.name`."""
-    missed: float = 0.4
+    name_by_resemblance: float = 0.35
+    """The logits of the two chances in `Coverage`."""
+    missed: float = 0.7
     """The log of the chance that the list would lack it."""
     above_weak: float = 2.3
     """How far it resembles the listed names more than the weakest of them do."""
@@ -35,19 +36,22 @@ class UnlistedWeights:
     """How near those weakest come to the typical ones. If listed names vary much, unlisted ones do too."""
     above_noise: float = 1.2
     """The log of how far its words stand out from ordinary ones."""
+    far_above_noise: float = 1.0
     edges: float = 0.55
     """The log of the chance of its edges."""
     width: float = 0.8
     """The log of its number of words, which offsets what each tie costs."""
     ending: float = 0.3
     common: float = -0.8
-    """The log of how frequent it is. "Drug" and "band" are used like names, and name the kind."""
+    """The log of how frequent it is, for a name. "Drug" and "band" are used like names, and name the kind."""
     fragment: float = -0.3
     """The log of how much more frequent its rarest word is than the phrase."""
     capitalised: float = 0.6
     """It has capitals, as its label's names do."""
     uncapitalised: float = -2.0
     """It lacks them."""
+    unsure_label: float = -2.0
+    """It is as like one label's names as another's, as names of a kind that is not listed are."""
     kind: float = -1.0
     """It is its label's own name."""
 
@@ -80,11 +84,13 @@ def clues(
     """Each clue, for each span. `lowered` says how far a match's lack of its term's capital is telling."""
     first, last, phrase = candidates.first, candidates.last, candidates.phrase
     scores = (phrases.resemblance + phrases.word_likeness) / 2
-    spies = scores[phrases.listed] if phrases.listed.any() else scores
+    spies = scores[phrases.listed]
     weak, typical = np.quantile(spies, _WEAK_SPIES), max(float(np.median(spies)), 0.2)
     whole_uses = np.bincount(phrase, candidates.bounded)
+    usual_uses = max(_COMMON * len(corpus), 2 * float(np.median(whole_uses[phrases.listed])))
     counts = candidates.counts[phrase]
     rarest = candidates.over_words(np.minimum, np.bincount(corpus.folded)[corpus.folded])
+    deviations = phrases.word_likeness[phrase] / words.noise
     this_use = candidates.span_means(words.here).clip(0, 1)
     habit = candidates.span_means(words.capital_habit)
     ends_caseless = np.isin(corpus.cases[last], (DIGITS, ALPHANUMERIC, PUNCTUATION))
@@ -92,17 +98,20 @@ def clues(
     return {
         "always": np.ones(len(first)),
         "name": logit(coverage.name).clip(-6, 6)[phrase],
+        "name_by_resemblance": logit(coverage.name_by_resemblance).clip(-6, 6)[phrase],
         "missed": np.log(1 - 0.98 * coverage.listed)[phrase],
         "above_weak": ((scores - weak) / typical).clip(-0.6, 0.3)[phrase],
         "evenness": np.full(len(first), np.clip(weak / typical, 0.45, 0.75)),
-        "above_noise": np.log1p((phrases.word_likeness / words.noise).clip(0, 8))[phrase],
+        "above_noise": np.log1p(deviations.clip(0, 8)),
+        "far_above_noise": np.interp(deviations, [2, 6], [0, 1]),
+        "unsure_label": (1 - phrases.label_lead / _CLEAR_LEAD).clip(min=0)[phrase],
         "edges": np.log(candidates.bounded_blind + 1e-3),
         "bounded": candidates.bounded,
         "resemblance": phrases.overall.clip(max=1)[phrase],
         "this_use": this_use,
         "width": np.log(last - first + 1),
         "ending": words.ending[last],
-        "common": np.log1p(whole_uses / (_COMMON * max(len(corpus), _LEAST_TEXT)))[phrase],
+        "common": np.log1p(whole_uses / usual_uses)[phrase],
         "fragment": np.log(rarest / counts),
         "capitalised": habit * (words.proper[first] + words.proper[last]) / 2,
         "uncapitalised": habit**2 * (1 - capitals),

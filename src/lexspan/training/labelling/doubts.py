@@ -57,5 +57,8 @@ def unlike(job: Job, matches: Matches, likeness: Mapping[Span, float]) -> set[st
 def overruled(job: Job, matches: Matches, targets: Targets) -> set[str]:
     """Terms that the finished labels often leave outside any mention, such as Access in "gym access"."""
     outside = targets.of_words(len(job.corpus)).sum(axis=1) < 0.5
-    shares = {term: outside[[last for _, last in spans]].mean() for term, spans in matches.spans.items()}
-    return {term for term, share in shares.items() if share > _OVERRULED}
+    found = set()
+    for term, spans in matches.spans.items():
+        if outside[[last for _, last in spans]].sum() > max(1, _OVERRULED * len(spans)):
+            found.add(term)
+    return found

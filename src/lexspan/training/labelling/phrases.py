@@ -31,6 +31,8 @@ class Phrases:
 
     listed: np.ndarray
     label: Ints
+    label_lead: np.ndarray
+    """How far its label scores above the next; 1 for a typical phrase of a clear label."""
     resemblance: np.ndarray
     """About 1 if the phrase is typical of its likeliest label, and 0 if it is ordinary."""
     overall: np.ndarray
@@ -69,9 +71,11 @@ def compare_phrases(
         features = np.hstack([inside, _LABEL_CONTEXT * before, _LABEL_CONTEXT * after])
         balance = 1 / np.sqrt(own[listed] @ sizes)
         labels += ridge(features, np.flatnonzero(listed), own[listed], balance, _LABEL_PENALTY)
-    label = np.where(listed, own.argmax(axis=1), np.where(sizes > 0, labels, -np.inf).argmax(axis=1))
+    labels[:, sizes == 0] = labels.min() - 1
+    label = np.where(listed, own.argmax(axis=1), labels.argmax(axis=1))
+    lead = np.ptp(np.sort(labels, axis=1)[:, -2:], axis=1) if seeds.labels > 1 else np.ones(len(labels))
     return Phrases(
-        listed, label, fits.max(axis=1), name_likeness(fits), candidates.phrase_means(words.overall)
+        listed, label, lead, fits.max(axis=1), name_likeness(fits), candidates.phrase_means(words.overall)
     )
 
 

@@ -22,6 +22,7 @@ NOTHING_LEARNED = (
     "to the list. Add names that occur in the text, or give more text."
 )
 _LEAST_CHANCE = 0.01
+_CONFIRMED = 2.5  # the logit of an accepted term, which a far likelier span around it can still beat
 _JUDGED_REACH = 8.0  # the logit for each unit of cosine by which a use is nearer to a yes than to a no
 
 
@@ -42,12 +43,12 @@ class WeakLabeller:
         spans = list(zip(candidates.first.tolist(), candidates.last.tolist(), strict=True))
 
         phrases = compare_phrases(vectors, candidates, seeds, words, _among(spans, matches.refused()))
-        coverage = fit_coverage(candidates, phrases)
-        lowered = _lowered(matched, matches, spans)
-        clues = chances.clues(job.corpus, job.labels, candidates, words, phrases, coverage, lowered)
         own_label = matched.label_of(candidates.first, candidates.last)
         is_match = own_label != NO_LABEL
         if recognises_names(phrases):
+            coverage = fit_coverage(candidates, phrases)
+            lowered = _lowered(matched, matches, spans)
+            clues = chances.clues(job.corpus, job.labels, candidates, words, phrases, coverage, lowered)
             logits = np.where(
                 is_match, chances.weigh(clues, self.listed), chances.weigh(clues, self.unlisted)
             )
@@ -56,7 +57,7 @@ class WeakLabeller:
         else:
             logits = np.where(is_match, CERTAIN, -CERTAIN)
             job.notes.append(NOTHING_LEARNED)
-        logits[_among(spans, matches.confirmed(job))] = CERTAIN / 8
+        logits[_among(spans, matches.confirmed(job))] = _CONFIRMED
         logits = _following_judged_uses(job, vectors, candidates, spans, logits)
         logits[_among(spans, matches.refused())] = -CERTAIN
 

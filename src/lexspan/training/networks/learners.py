@@ -1,6 +1,6 @@
 """The learners: from targets to an exported model."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import torch
@@ -19,6 +19,8 @@ from lexspan.training.networks.lessons import lessons, repeated
 from lexspan.training.networks.loop import Schedule, fit, one_thread
 from lexspan.training.networks.student import Student, StudentShape, public_words
 
+_SHORT_WORDS = 2  # characters, on average
+
 
 @dataclass(frozen=True)
 class Distiller:
@@ -29,7 +31,7 @@ class Distiller:
     epochs: int = 5
     least_steps: int = 400
     """A small text takes more epochs."""
-    enough_steps: int = 1200
+    enough_steps: int = 2000
     """A text of middling size takes up to `most_epochs` to come near so many."""
     most_epochs: int = 20
     batch_words: int = 600
@@ -44,7 +46,7 @@ class Distiller:
     def learn(self, job: Job, targets: Targets, vectors: np.ndarray) -> Model:
         hints, inside = torch.from_numpy(vectors[:, : self.hint_size]), targets.of_words(len(job.corpus))
         hints = hints / hints.std()
-        student = Student(job.encoder, job.corpus, public_words(job.corpus, inside), self.shape)
+        student = Student(job.encoder, job.corpus, public_words(job.corpus, inside), self._shape_for(job))
         model = SpanModel.over(student, self.shape.size, self.head_units, targets).to(job.device)
         guess = nn.Linear(self.shape.size, hints.shape[1], device=job.device)
 
@@ -63,6 +65,13 @@ class Distiller:
         fit(nn.ModuleList([model, guess]), steps, loss, schedule, job.stage("Training the student"))
         return export_student(model, student)
 
+    def _shape_for(self, job: Job) -> StudentShape:
+        """Where each character is a word, as in Chinese, one more convolution doubles the student's view."""
+        sizes = np.array(list(map(len, job.corpus.vocabulary)))[job.corpus.words]
+        if sizes.mean() >= _SHORT_WORDS:
+            return self.shape
+        return replace(self.shape, dilations=(*self.shape.dilations, 2 * self.shape.dilations[-1]))
+
 
 @dataclass(frozen=True)
 class FineTuner:
@@ -72,10 +81,10 @@ class FineTuner:
     """The share of the encoder's layers that are kept."""
     head_units: int = 128
     epochs: int = 2
-    least_steps: int = 100
+    least_steps: int = 250
     """A small text takes more epochs."""
     batch_pieces: int = 512
-    encoder_rate: float = 1.5e-4
+    encoder_rate: float = 6e-5
     head_rate: float = 1e-3
     warmup: float = 0.1
     """The share of the steps in which the rates climb."""

@@ -35,6 +35,17 @@ def one_thread() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
+@contextmanager
+def _quick_products() -> Iterator[None]:
+    """Multiply in 16 bits where the processor can, which is up to seven times as fast and learns as well."""
+    precision = torch.get_float32_matmul_precision()
+    torch.set_float32_matmul_precision("medium")
+    try:
+        yield
+    finally:
+        torch.set_float32_matmul_precision(precision)
+
+
 @dataclass(frozen=True)
 class Schedule:
     """AdamW, with a rate that climbs for `warmup` steps and then falls in a line to zero."""
@@ -46,6 +57,7 @@ class Schedule:
     decay: float = 0.01
 
 
+@_quick_products()
 def fit(
     model: nn.Module,
     batches: Sequence[T],
