@@ -9,9 +9,8 @@ second call with the same code only runs what is missing.
 import argparse
 import re
 import statistics
-import time
 from collections.abc import Iterable
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
 import contestants
@@ -39,6 +38,12 @@ def score(gold: list[Document], found: Iterable[list[Entity]]) -> dict[str, floa
         gold, [Document(d.text, d.id, entities) for d, entities in zip(gold, found, strict=True)]
     )
     return {name: 100 * scores[name] for name in ("precision", "recall", "f1")}
+
+
+@lru_cache(maxsize=1)
+def memory_of(corpus: str) -> dict:
+    """Runs on one corpus share the encoder's reading of it."""
+    return {}
 
 
 def longest_match(matcher: lexspan.Matcher, texts: list[str]) -> Iterable[list[Entity]]:
@@ -78,12 +83,12 @@ class Runs:
 
     def _train(self, raw: list[str], seed: int, saved: Path) -> dict[str, float]:
         inputs = {"terms": self.terms, "texts": raw} if self.terms else {"annotations": self.learn}
-        args, began = self.args, time.perf_counter()
+        args, memory = self.args, memory_of(self.task.corpus)
         settings = dict(item.split("=", 1) for item in args.set)
         tagger = lexspan.train(
-            **inputs, recipe=args.recipe, encoder=args.encoder, seed=seed, settings=settings
+            **inputs, recipe=args.recipe, encoder=args.encoder, seed=seed, settings=settings, memory=memory
         )
-        result = {"seconds": time.perf_counter() - began, **score(self.gold, tagger.pipe(self.texts))}
+        result = score(self.gold, tagger.pipe(self.texts))
         tagger.save(saved)
         if tagger.decoder.nested:
             tagger.decoder.nested = False
@@ -112,7 +117,7 @@ def figures(runs: Runs) -> dict[str, list[float]]:
     """The figures of a task's row, by column, with one for each seed."""
     seeds = range(runs.args.seeds or runs.task.seeds)
     results = [runs.tagger(seed) for seed in seeds]
-    row = {column: [result[column] for result in results] for column in results[0] if column != "seconds"}
+    row = {column: [result[column] for result in results] for column in results[0]}
     if runs.terms:
         row["match"] = [score(runs.gold, runs.matcher.pipe(runs.texts))["f1"]]
     if runs.name == "zh":

@@ -7,33 +7,56 @@ Each finished run is kept under --runs, so a second call with the same code only
 
 import argparse
 import random
+import statistics
+import sys
 import time
 from dataclasses import replace
 from functools import cache, partial
+from itertools import accumulate
 from pathlib import Path
 
-from accuracy import score, spacy_entities
+import numpy as np
+import torch
+from accuracy import memory_of, score, spacy_entities
 from cache import code_folder
 from cache import kept as kept_at
 from stopwatch import fresh, peak
-from tasks import TASKS
+from tasks import SUITE, TASKS
 
 import lexspan
-from lexspan.training.labelling.boundaries import TieBoosts
+from lexspan.errors import refuse
+from lexspan.tagging.decoding import Decoder
+from lexspan.training.data.inputs import read_inputs
+from lexspan.training.data.language import default_encoder
+from lexspan.training.job import Job
+from lexspan.training.labelling.boundaries import TieWeights
+from lexspan.training.labelling.chances import UnlistedWeights
 from lexspan.training.labelling.labeller import Labeller
-from lexspan.training.networks.learners import Distiller
-from lexspan.training.recipes import default as default_recipe
+from lexspan.training.labelling.weak import WeakLabeller
 
-# The labeller or the learner of each row of the steps' table.
-WITHOUT = {
-    "nothing": {},
-    "phrase scores": {"labeller": Labeller(boldness=1e-9)},
-    "name-like and habitual ties": {"labeller": Labeller(ties=TieBoosts(namelike=0, habitual=0))},
-    "doubts": {"labeller": Labeller(doubting=False)},
-    "the teacher": {"labeller": Labeller(teaching=False)},
-    "hints": {"learner": Distiller(hint_weight=0)},
+UNTAUGHT = Labeller(teacher=None)
+QUICK_ENCODERS = {
+    "en": "sentence-transformers/all-MiniLM-L6-v2",
+    None: "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
 }
-STEP_TASKS = ("cdr-core", "cdr-short", "ncbi-open")
+STEP_CHARACTERS = 150_000  # of the training split, and half as many of the development split
+
+
+def without(**changes):
+    return replace(UNTAUGHT, weak=WeakLabeller(**changes))
+
+
+STEPS = {
+    "the labels, with the teacher": Labeller(),
+    "without the teacher": UNTAUGHT,
+    "and with no unlisted names": without(unlisted=UnlistedWeights(always=-100)),
+    "and with no growing of matches": without(growing=False),
+    "and with no ties from capitals": without(
+        ties=TieWeights(capitals=0, capitals_of_one_label=0, one_capital=0)
+    ),
+    "and with no habit of capitals": without(unlisted=UnlistedWeights(capitalised=0, uncapitalised=0)),
+}
+QUICK = "and with the quick encoder"
 ANNOTATED = (0, 10, 50, 500)
 SPACY_UPDATES = {10: 100, 50: 250, 500: 1000}  # of four abstracts each
 
@@ -47,16 +70,14 @@ def kept(name, measure, *arguments):
     return kept_at(args.runs / "studies" / f"{name}.json", partial(measure, *arguments))
 
 
-def trained(task, raw=None, annotated=0, listed=True, changes=None):
-    """F1, with and without abbreviations, from the first `raw` documents, of which some are annotated."""
+def trained(task, raw=None, annotated=0, listed=True):
+    """F1 from the first `raw` documents, of which some are annotated."""
     learn, gold = splits(task)
     inputs = {"terms": TASKS[task].terms(args.data), "texts": [d.text for d in learn[:raw]]} if listed else {}
-    recipe = replace(default_recipe.RECIPE, run=partial(default_recipe.run, **changes or {}))
-    tagger = lexspan.train(**inputs, annotations=learn[:annotated] or None, recipe=recipe)
-    scores = []
-    for tagger.decoder.contextual in (True, False):
-        scores.append(score(gold, tagger.pipe(d.text for d in gold))["f1"])
-    return scores
+    tagger = lexspan.train(
+        **inputs, annotations=learn[:annotated] or None, memory=memory_of(TASKS[task].corpus)
+    )
+    return score(gold, tagger.pipe(d.text for d in gold))["f1"]
 
 
 def default(task):
@@ -69,16 +90,42 @@ def table(header, rows):
         print(f"| {name} | {' | '.join('' if x is None else f'{x:.1f}' for x in values)} |", flush=True)
 
 
-def steps():
-    def rows():
-        for name, changes in WITHOUT.items():
-            yield (
-                name,
-                [kept(f"{task}-{name}", trained, task, None, 0, True, changes)[0] for task in STEP_TASKS],
-            )
-        yield "abbreviations when tagging", [default(task)[1] for task in STEP_TASKS]
+def head(documents, characters):
+    sizes = accumulate(len(document.text) for document in documents)
+    return [document for document, size in zip(documents, sizes, strict=True) if size <= characters]
 
-    table(["left out", *STEP_TASKS], rows())
+
+def labelled(task):
+    """For each row of the steps' table, the F1 of the labels that the development text gets as raw text."""
+    learn, gold = splits(task)
+    learn, gold, memory = head(learn, STEP_CHARACTERS), head(gold, STEP_CHARACTERS // 2), {}
+    given = {"terms": TASKS[task].terms(args.data), "texts": [document.text for document in gold + learn]}
+    rng = np.random.default_rng(0)
+    inputs = read_inputs(given, None, lexspan.Matcher, sys.maxsize, rng, refuse)
+    job = Job.of(inputs, rng, torch.device("cpu"), None, memory)
+
+    def f1(labeller, job):
+        torch.manual_seed(0)
+        targets, proposals = labeller.label(job, sys.maxsize).targets, [[] for _ in job.corpus.texts]
+        for first, last, chances in zip(targets.first, targets.last, targets.probabilities, strict=True):
+            document, start, end = job.corpus.offsets((first, last))
+            proposals[document].append((start, end, np.nan_to_num(chances).tolist()))
+        decode = Decoder(job.labels).decode
+        found = {
+            text: decode(text, [], own).entities for text, own in zip(inputs.raw, proposals, strict=True)
+        }
+        return score(gold, (found.get(document.text, []) for document in gold))["f1"]
+
+    job.encoder_name = default_encoder(inputs.language)
+    scores = {name: f1(labeller, job) for name, labeller in STEPS.items()}
+    quick = QUICK_ENCODERS.get(inputs.language.code, QUICK_ENCODERS[None])
+    return scores | {QUICK: f1(UNTAUGHT, replace(job, encoder_name=quick))}
+
+
+def steps():
+    scores = [kept(f"{task}-steps", labelled, task) for task in SUITE]
+    rows = ((name, [own[name] for own in scores]) for name in (*STEPS, QUICK))
+    table(["", *SUITE, "mean"], ((name, [*values, statistics.mean(values)]) for name, values in rows))
 
 
 def annotations():
@@ -91,14 +138,14 @@ def annotations():
         found = fresh(
             spacy_entities, learn[:count], "en", SPACY_UPDATES[count], [d.text for d in gold], folder
         )
-        return [score(gold, found)["f1"]]
+        return score(gold, found)["f1"]
 
     def curve(name, start, measure):
-        return [start, *(kept(f"{name}-{count}", measure, count)[0] for count in ANNOTATED[1:])]
+        return [start, *(kept(f"{name}-{count}", measure, count) for count in ANNOTATED[1:])]
 
     curves = {
         "lexspan, with the core list": curve(
-            "both", default("cdr-core")[0], lambda n: trained("cdr-core", None, n)
+            "both", default("cdr-core"), lambda n: trained("cdr-core", None, n)
         ),
         "lexspan, annotations alone": curve("alone", None, lambda n: trained("cdr-core", None, n, False)),
         "spaCy, annotations alone": curve("spacy", None, spacy),
@@ -117,11 +164,14 @@ def annotations():
 def text():
     def row(task):
         return [
-            *(kept(f"{task}-raw-{raw}", trained, task, raw)[0] for raw in (60, 125, 250)),
-            default(task)[0],
+            *(kept(f"{task}-raw-{raw}", trained, task, raw) for raw in (60, 125, 250)),
+            default(task),
         ]
 
-    table(["raw abstracts", "60", "125", "250", "500"], ((task, row(task)) for task in STEP_TASKS[:2]))
+    table(
+        ["raw abstracts", "60", "125", "250", "500"],
+        ((task, row(task)) for task in ("cdr-core", "cdr-short")),
+    )
 
 
 def from_a_million(terms, learn, gold):
@@ -137,7 +187,7 @@ def million():
     rows = [("a million", kept("million", fresh, from_a_million, *inputs))]
     table(
         ["reddit's documents", "seconds on one core", "peak MB", "F1"],
-        [("its own", [None, None, default("reddit")[0]]), *rows],
+        [("its own", [None, None, default("reddit")]), *rows],
     )
 
 

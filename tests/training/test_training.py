@@ -184,7 +184,7 @@ def test_bad_input_gets_one_message_and_leaves_nothing(
 @pytest.mark.parametrize(
     ("sentence", "term", "expected"),
     [
-        ("The patient took aspirin every morning and soon felt much better. ", "aspirin", "all-MiniLM"),
+        ("The patient took aspirin every morning and soon felt much better. ", "aspirin", "roberta-base"),
         (
             "El paciente tomó aspirina cada mañana y pronto se sintió mucho mejor. ",
             "aspirina",

@@ -34,8 +34,11 @@ class Decoder:
     """How the list is matched: "full", "plain" (the same words in any case), or "none" (only for ids)."""
     confirmed: list[str] = field(default_factory=list)
     """Listed terms that the user accepted in a review. Only a span that the network is sure of beats one."""
+    doubted_in_lower_case: list[str] = field(default_factory=list)
+    """Listed terms that lose their prior only where they lack their capital, as in "gym access"."""
 
     def __post_init__(self) -> None:
+        self._doubted_in_lower_case = frozenset(self.doubted_in_lower_case)
         self._doubted, self._confirmed = _in_either_case(self.doubted), _in_either_case(self.confirmed)
 
     @property
@@ -83,7 +86,7 @@ class Decoder:
                 continue
             term = terms[0] if len(terms) == 1 else self._likeliest(terms, chances)
             outermost = end > trusted.reach
-            if self._has_prior(term, outermost):
+            if self._has_prior(term, text[start:end], outermost):
                 claim, score = self._with_prior(term, min(sum(chances), 1.0), outermost)
                 trusted.add(start, end)
             elif chances and self._best_label(chances) == term.label and (outermost or self.nested):
@@ -104,8 +107,10 @@ class Decoder:
     # The list's prior is these two methods. A term that has it is tagged whatever the network sees, beats
     # any unlisted span inside it, and gives way only to an overlapping span that the network prefers.
 
-    def _has_prior(self, term: Term, outermost: bool) -> bool:
+    def _has_prior(self, term: Term, mention: str, outermost: bool) -> bool:
         """Without it, the network's probability alone decides about a listed term."""
+        if term.text in self._doubted_in_lower_case and mention.islower():
+            return False
         return term.text not in self._doubted and (outermost or not self.nested)
 
     def _with_prior(self, term: Term, chance: float, outermost: bool) -> tuple[float, float]:

@@ -27,6 +27,9 @@ def summarise(job: Job, inputs: Inputs, tagger: Tagger) -> str:
     fate = "given the first" if tagger.decoder.matching == "plain" else "left to the context"
     lines += listing(f"Listed under several labels, and {fate}", ambiguous)
     lines += listing("Listed, but tagged only where the context agrees", tagger.decoder.doubted)
+    lines += listing(
+        "In lower case, tagged only where the context agrees", tagger.decoder.doubted_in_lower_case
+    )
     known = {*matched, *(job.corpus.phrase(span).lower() for span in job.gold)}
     scores: defaultdict[tuple[str, str], float] = defaultdict(float)
     spellings = {}

@@ -54,11 +54,19 @@ def unlike(job: Job, matches: Matches, likeness: Mapping[Span, float]) -> set[st
     return {term for term, mean in means.items() if mean < least and len(matches.spans[term]) > 2}
 
 
-def overruled(job: Job, matches: Matches, targets: Targets) -> set[str]:
-    """Terms that the finished labels often leave outside any mention, such as Access in "gym access"."""
+def overruled(job: Job, matches: Matches, targets: Targets) -> tuple[set[str], set[str]]:
+    """Terms that the finished labels often leave outside any mention: as listed, and in lower case.
+
+    Access is of the second kind, if the text speaks of "gym access".
+    """
     outside = targets.of_words(len(job.corpus)).sum(axis=1) < 0.5
-    found = set()
-    for term, spans in matches.spans.items():
-        if outside[[last for _, last in spans]].sum() > max(1, _OVERRULED * len(spans)):
-            found.add(term)
-    return found
+
+    def often_outside(lowered: bool) -> set[str]:
+        found = set()
+        for term, spans in matches.spans.items():
+            ends = [span[1] for span in spans if (span in matches.lowered) == lowered]
+            if outside[ends].sum() > max(1, _OVERRULED * len(ends)):
+                found.add(term)
+        return found - job.confirmed
+
+    return often_outside(lowered=False), often_outside(lowered=True)

@@ -22,6 +22,8 @@ class Labels:
     """What the encoder made of the corpus's first words, or of all: (words, axes), the main axes first."""
     doubted: list[str]
     """The listed terms that are not always names in this text."""
+    doubted_in_lower_case: list[str]
+    """Those that are ordinary words only without their capital."""
 
 
 @dataclass(frozen=True)
@@ -53,5 +55,7 @@ class Labeller:
         if self.teacher:
             targets = settled + self.teacher.teach(job, vectors, targets)
 
-        doubted = matches.doubted | job.contextual | (doubts.overruled(job, matches, targets) - job.confirmed)
-        return Labels(targets, vectors, sorted(doubted & {term.text for term in job.matcher.terms}))
+        overruled, in_lower_case = doubts.overruled(job, matches, targets)
+        listed = {term.text for term in job.matcher.terms}
+        doubted = (matches.doubted | job.contextual | overruled) & listed
+        return Labels(targets, vectors, sorted(doubted), sorted(in_lower_case & listed - doubted))

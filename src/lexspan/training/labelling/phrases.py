@@ -48,7 +48,7 @@ def compare_phrases(
     np.add.at(votes, (candidates.phrase, seeds.label_of(candidates.first, candidates.last)), 1)
     votes[:, NO_LABEL] -= 0.5  # a draw goes to the list
     own = np.eye(seeds.labels + 1, dtype=np.float32)[votes.argmax(axis=1), :NO_LABEL]
-    listed, sizes = own.any(axis=1), own.sum(axis=0)
+    listed, sizes = own.sum(axis=1) > 0, own.sum(axis=0)
 
     spans, inner = candidates.words
     phrase, weight, context = candidates.phrase, candidates.weight, vectors[:, :_CONTEXT_AXES]

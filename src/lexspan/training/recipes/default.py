@@ -39,7 +39,13 @@ def label(job: Job, settings: Settings, labeller: Labeller = LABELLER) -> Labels
 
 def decoder(job: Job, labels: Labels) -> Decoder:
     nested = is_nested(list(job.gold))
-    return Decoder(job.labels, nested=nested, doubted=labels.doubted, confirmed=sorted(job.confirmed))
+    return Decoder(
+        job.labels,
+        nested=nested,
+        doubted=labels.doubted,
+        doubted_in_lower_case=labels.doubted_in_lower_case,
+        confirmed=sorted(job.confirmed),
+    )
 
 
 RECIPE = Recipe("default", Settings, run, {"terms", "texts", "annotations", "exclude"}, default_encoder)
