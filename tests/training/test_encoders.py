@@ -52,6 +52,7 @@ def test_a_cached_encoder_is_opened_without_a_request(encoder, notes, tmp_path, 
     (repository / "refs").mkdir()
     (repository / "refs" / "main").write_text(revision, encoding="utf-8")
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
     lookups = []
 
     def offline(*address, **_):

@@ -15,7 +15,7 @@ from lexspan.training.labelling.phrases import Phrases
 from lexspan.training.regression import logit
 
 _WEAK_SPIES = 0.15  # the share of listed phrases that score below what counts as a weak name
-_NAMELIKE_USE = 0.7  # a likeness at which a term's missing capital no longer counts
+NAMELIKE_USE = 0.7  # a likeness at which a term's missing capital no longer counts
 _CLEAR_LEAD = 0.4  # of a label over the next
 _COMMON = 2e-4  # the share of the text above which a phrase is more and more likely to be a common noun
 
@@ -116,7 +116,7 @@ def clues(
         "capitalised": habit * (words.proper[first] + words.proper[last]) / 2,
         "uncapitalised": habit**2 * (1 - capitals),
         "kind": _names_a_label(corpus, labels)[first] & (first == last),
-        "ordinary_use": lowered * (1 - this_use / _NAMELIKE_USE).clip(min=0),
+        "ordinary_use": lowered * (1 - this_use / NAMELIKE_USE).clip(min=0),
     }
 
 

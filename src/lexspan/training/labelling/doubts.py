@@ -45,13 +45,25 @@ def generic(job: Job, matches: Matches) -> set[str]:
     return found if len(found) < len(matches.spans) else set()
 
 
-def unlike(job: Job, matches: Matches, likeness: Mapping[Span, float]) -> set[str]:
-    """Terms that are used like none of the others, in a list that was not written for this text."""
+def unlike(job: Job, matches: Matches, likeness: Mapping[Span, float], namelike: set[Span]) -> set[str]:
+    """Terms that are used like none of the others, in a list that was not written for this text.
+
+    `likeness` is of a span's phrase in any case. `namelike` holds the single uses that look like names.
+    """
     if len(job.matcher.terms) < max(1000, 5 * len(matches.spans)):
         return set()
     means = {term: np.mean([likeness[span] for span in own]) for term, own in matches.spans.items()}
     least = np.median(list(means.values())) / 12
-    return {term for term, mean in means.items() if mean < least and len(matches.spans[term]) > 2}
+    found = {term for term, mean in means.items() if mean < least and len(matches.spans[term]) > 2}
+
+    def is_a_name_with_its_capital(term: str) -> bool:  # as React is, though "react" is not
+        capitalised = set(matches.spans[term]) - matches.lowered
+        return (
+            1 < len(capitalised) < len(matches.spans[term])
+            and len(capitalised & namelike) > len(capitalised) / 2
+        )
+
+    return {term for term in found if not is_a_name_with_its_capital(term)}
 
 
 def overruled(job: Job, matches: Matches, targets: Targets) -> tuple[set[str], set[str]]:

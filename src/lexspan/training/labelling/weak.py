@@ -1,6 +1,7 @@
 """Weak labels: what the list, and the phrases that resemble it, say about the spans of the text."""
 
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
@@ -53,7 +54,8 @@ class WeakLabeller:
                 is_match, chances.weigh(clues, self.listed), chances.weigh(clues, self.unlisted)
             )
             names = dict(zip(spans, coverage.name[candidates.phrase].tolist(), strict=True))
-            matches.doubt(doubts.unlike(job, matches, names) - job.confirmed)
+            namelike = set(compress(spans, clues["this_use"] > chances.NAMELIKE_USE))
+            matches.doubt(doubts.unlike(job, matches, names, namelike) - job.confirmed)
         else:
             logits = np.where(is_match, CERTAIN, -CERTAIN)
             job.notes.append(NOTHING_LEARNED)
