@@ -10,7 +10,7 @@ from lexspan.tagging.pipeline import Pipeline
 from lexspan.terms.lists import read_lists
 from lexspan.terms.matching.finder import BareHit, Finder, Hit
 from lexspan.terms.matching.plain import PlainFinder
-from lexspan.terms.term import Term
+from lexspan.terms.term import Term, in_bulk
 from lexspan.text.language import language_code
 from lexspan.text.words import BLOCK
 
@@ -27,6 +27,7 @@ class Matcher(Pipeline):
     block_size = 2 * BLOCK  # without a network, a block takes little memory
     _finder_class = Finder
 
+    @in_bulk()
     def __init__(
         self, terms: Any, exclude: Any = None, language: str = "en", context: ContextChoice = None
     ) -> None:

@@ -4,8 +4,6 @@ import dataclasses
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import numpy as np
-
 from lexspan.documents import Entity
 from lexspan.errors import LexspanError
 from lexspan.files import StrPath
@@ -20,15 +18,17 @@ from lexspan.tagging.enrichers.concepts import Linker
 from lexspan.tagging.enrichers.context import OFF, Context, ContextChoice
 from lexspan.tagging.pipeline import Pipeline
 from lexspan.terms.lists import read_lists
-from lexspan.terms.matching.finder import BareHit, Finder, as_hits
+from lexspan.terms.matching.finder import BareHit, Finder, Taken, as_hits
 from lexspan.terms.matching.plain import PlainFinder
+from lexspan.terms.term import in_bulk
 from lexspan.text.language import language_code
-from lexspan.text.words import Block, Ints, batches
+from lexspan.text.words import Block, batches
 
 
 class Tagger(Pipeline):
     """Finds mentions in text. It can be pickled, and shared between threads."""
 
+    @in_bulk()
     def __init__(self, model: folder.Model, guess: bool = False, context: ContextChoice = None) -> None:
         self.model, self._guess = model, guess
         self.language: str = model.manifest["language"]
@@ -66,17 +66,21 @@ class Tagger(Pipeline):
         for batch in map(Batch, batches(texts)):
             yield from self.enrich(batch, self.find(batch, FLOOR))
 
-    def _propose(
-        self, block: Block, listed: tuple[Ints, Ints], floor: float, found: list[list[Proposal]]
-    ) -> None:
+    def _propose(self, block: Block, listed: list[Taken], floor: float, found: list[list[Proposal]]) -> None:
         """Add to their documents' lists the network's proposals that reach a floor or may be listed."""
         first, last, probabilities = self.network(block)
-        spans, listed_spans = first * len(block) + last, np.sort(listed[0] * len(block) + listed[1])
-        is_listed = np.append(listed_spans, -1)[listed_spans.searchsorted(spans)] == spans
-        wanted = np.flatnonzero(is_listed | (probabilities.sum(axis=1) >= floor))
+        if not len(first):
+            return
+        is_wanted, spans = probabilities.sum(axis=1) >= floor, first * len(block) + last
+        for candidates, places in listed:
+            if places:
+                hit_spans = (candidates.first * len(block) + candidates.last).take(places)
+                hit_spans.sort()
+                is_wanted |= hit_spans.take(hit_spans.searchsorted(spans), mode="clip") == spans
+        wanted = is_wanted.nonzero()[0]
         if len(wanted):
-            kept, documents, starts, ends = block.locate(first[wanted], last[wanted])
-            rows = probabilities[wanted[kept]].tolist()
+            kept, documents, starts, ends = block.locate(first.take(wanted), last.take(wanted))
+            rows = probabilities.take(wanted.take(kept), axis=0).tolist()
             for document, start, end, row in zip(documents, starts, ends, rows, strict=True):
                 found[document].append((start, end, row))
 

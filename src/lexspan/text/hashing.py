@@ -18,8 +18,7 @@ from lexspan.text.words import Ints, Words, code_points
 Hashes = NDArray[np.uint64]
 
 _BASE = 0x9E3779B97F4A7C15  # odd, so it has an inverse modulo 2**64
-_WORDS, _SLOT_BITS = 2**17, 18
-_SLOT_SHIFT = np.uint64(64 - _SLOT_BITS)
+_WORDS, _SLOTS = 2**17, 2**18
 _FEW = 64  # words, for which Python is quicker than NumPy
 
 
@@ -69,18 +68,23 @@ class Described(NamedTuple):
 class WordTable:
     """A function of words, applied to whole blocks. It is called only for words that it has not seen lately.
 
-    The function gives a row of `width` numbers for each word. Threads may share the table.
+    The function gives a row of `width` numbers for each word. Threads may share the table. Words that
+    share one of its `slots` push each other out, so many words need many more slots.
     """
 
-    def __init__(self, function: Callable[[list[str]], Hashes], width: int) -> None:
+    def __init__(self, function: Callable[[list[str]], Hashes], width: int, slots: int = _SLOTS) -> None:
         self._function, self._width, self._lock = function, width, threading.Lock()
+        self._slot_bits = (max(slots, _SLOTS) - 1).bit_length()
+        self._shift = np.array(64 - self._slot_bits, np.uint64)
         self._clear(_WORDS)
 
     def _clear(self, room: int) -> None:
         # Words stand in the order of first sight, which keeps the frequent ones together in memory.
         self._table = np.zeros((room, self._width), np.uint64)
         self._hashes = np.zeros(room, np.uint64)
-        self._slots = np.zeros(2**_SLOT_BITS, np.int32)  # the place of the last word whose hash starts so
+        self._slots = np.zeros(
+            2**self._slot_bits, np.int32
+        )  # the place of the last word whose hash starts so
         self._used = 1  # place 0 is no word's
 
     def __call__(self, words: Words) -> Hashes:
@@ -94,7 +98,7 @@ class WordTable:
         with self._lock:
             if self._used + len(hashes) > len(self._hashes):
                 self._clear(_WORDS + len(hashes))
-            places = self._slots.take(_slots_of(hashes)).astype(np.int64)
+            places = self._slots.take(self._slots_of(hashes)).astype(np.int64)
             unseen = (self._hashes.take(places) != hashes).nonzero()[0]
             if len(unseen):
                 places[unseen] = self._add(words, unseen, hashes.take(unseen))
@@ -108,12 +112,11 @@ class WordTable:
         first, stop = self._used, self._used + len(new)
         self._table[first:stop] = self._function([text[start:end] for start, end in spans])
         self._used, self._hashes[first:stop] = stop, hashes
-        self._slots.put(_slots_of(hashes), np.arange(first, stop))
+        self._slots.put(self._slots_of(hashes), np.arange(first, stop))
         return first + which
 
-
-def _slots_of(hashes: Hashes) -> Ints:
-    return (hashes >> _SLOT_SHIFT).view(np.int64)
+    def _slots_of(self, hashes: Hashes) -> Ints:
+        return (hashes >> self._shift).view(np.int64)
 
 
 def _distinct(hashes: Hashes) -> tuple[Ints, Ints]:

@@ -55,9 +55,8 @@ def crosses_paragraphs(phrase: str) -> bool:
 def opens_paragraph(words: Words) -> NDArray[np.bool_]:
     """Whether a paragraph ends before each word."""
     opens = np.zeros(len(words) + 1, bool)
-    opens[words.starts.searchsorted([found.start() for found in _PARAGRAPH_BREAK.finditer(words.text)])] = (
-        True
-    )
+    if breaks := [found.start() for found in _PARAGRAPH_BREAK.finditer(words.text)]:
+        opens[words.starts.searchsorted(breaks)] = True
     return opens[:-1]
 
 

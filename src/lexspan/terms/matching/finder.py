@@ -64,6 +64,13 @@ def exclusions(bare: Iterable[BareHit]) -> list[Hit]:
     return as_hits([hit for hit in bare if not hit[2]])
 
 
+class Taken(NamedTuple):
+    """Some candidates, and the places of those that are hits."""
+
+    candidates: Candidates
+    places: list[int]
+
+
 class _Reading(NamedTuple):
     """What a phrase is, as far as that follows from the phrase alone."""
 
@@ -96,10 +103,8 @@ class Finder:
         """The terms of the phrases that are the same wherever they stand free; none if they are nothing."""
         self._readings: dict[str, _Reading] = {}
         """Of the other phrases."""
-        if (
-            len(names) >= _HUGE_LIST
-        ):  # the collector would go through the new terms thrice during the first texts
-            gc.collect()
+        if len(names) >= _HUGE_LIST:
+            gc.collect()  # or the collector would go through the new terms thrice during the first texts
 
     @cached_property
     def ambiguous(self) -> dict[str, list[str]]:
@@ -119,19 +124,15 @@ class Finder:
             self.collect(block, texts, found)
         return list(map(as_hits, found))
 
-    def collect(self, block: Block, texts: list[str], found: list[list[BareHit]]) -> tuple[Ints, Ints]:
-        """Add a block's hits to its documents'. Return the first and last words of each."""
+    def collect(self, block: Block, texts: list[str], found: list[list[BareHit]]) -> list[Taken]:
+        """Add a block's hits to its documents', and say which of the block's candidates they are."""
         if len(self._readings) + len(self._settled) > _CACHED_PHRASES:
             self._readings, self._settled = {}, {}
-        first, last = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
-        for candidates in self.index.search(block):
-            taken = self._add_hits(block, candidates, texts, found)
-            first.append(candidates.first[taken])
-            last.append(candidates.last[taken])
+        taken = [Taken(lot, self._add_hits(block, lot, texts, found)) for lot in self.index.search(block)]
         if self._has_blocks:
             for document, shift in zip(block.documents.tolist(), block.shifts.tolist(), strict=True):
                 _drop_blocked(found[document], since=shift)  # the window starts there or later
-        return np.concatenate(first), np.concatenate(last)
+        return taken
 
     def _add_hits(
         self, block: Block, candidates: Candidates, texts: list[str], found: list[list[BareHit]]
@@ -139,11 +140,9 @@ class Finder:
         """Add the candidates that are hits, and return their places."""
         first, last, keys = candidates
         places, documents, starts, ends = block.locate(first, last)
-        are_usual = (
-            [False] * len(places)
-            if len(first) <= _FEW_CANDIDATES
-            else _are_usual(block, first, last)[places].tolist()
-        )
+        are_usual = [False] * len(places)
+        if len(first) > _FEW_CANDIDATES:
+            are_usual = _are_usual(block, first, last).take(places).tolist()
         settled, taken = self._settled, []
         for place, document, start, end, is_usual in zip(
             places.tolist(), documents, starts, ends, are_usual, strict=True

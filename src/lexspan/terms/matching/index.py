@@ -11,17 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexspan.terms.matching.keys import BASE, KEYS, LETTERS, WORD_VALUES, Keyer, Spans
+from lexspan.terms.matching.tables import Entries, Flags, Mask
 from lexspan.text.hashing import Described, Hashes, WordTable
 from lexspan.text.inflection import Stemmed, inflection, opening
 from lexspan.text.words import HYPHEN, Ints, Words
-
-Mask = NDArray[np.bool_]
 
 # What a key may be. A signed name starts or ends with a separator, as .NET and Rh- do.
 _NAME, _PREFIX, _SIGNED = 1, 2, 4
 # Where a name may be written apart or together: Power|BI, IL|2, TNF|α.
 _SEAM = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d])(?=\d)|(?<=\d)(?=[^\W\d])|(?<=[a-zA-Z])(?=[α-ω])")
 _NAMES_AT_ONCE = 8_192
+_MOST_SLOTS = 2**22
 _GLUED_WORDS = 12  # how far a span grows over hyphens and the like, though no name begins as it does
 _MOST_CANDIDATES = 100_000  # at once, to bound the memory that nested names take
 _SOFT_HYPHEN, _ZERO_WIDTH_SPACE, _STOP = 0xAD, 0x200B, ord(".")
@@ -52,59 +52,12 @@ class Offer:
         yield self._others()
 
 
-class _Flags:
-    """What each key may be. Keys share slots, so it now and then says too much."""
-
-    def __init__(self, keys: dict[int, Hashes]) -> None:
-        bits = min(max((8 * sum(map(len, keys.values()))).bit_length(), 17), 26)
-        self._shift, self._table = np.uint64(64 - bits), np.zeros(2**bits, np.uint8)
-        for flag, flagged in keys.items():
-            self._table[flagged >> self._shift] |= flag
-
-    def __call__(self, keys: Hashes) -> NDArray[np.uint8]:
-        """Each span's flags: those of any of its keys."""
-        return np.bitwise_or.reduce(self.of_each(keys))
-
-    def of_each(self, keys: Hashes) -> NDArray[np.uint8]:
-        return self._table.take((keys >> self._shift).view(np.int64))
-
-
-class _Entries:
-    """The keys of the names, in order, each with a name's number."""
-
-    def __init__(self, keys: Hashes, numbers: Ints) -> None:
-        order = keys.argsort()
-        self._keys = keys.take(order)
-        # Single keys are looked up in Python, which reads memory views faster than arrays.
-        self._key_view, self._numbers = self._keys.data, numbers.take(order).data
-        self._shift = 64 - len(keys).bit_length()
-        counts = np.bincount(
-            (self._keys >> np.uint64(self._shift)).view(np.int64), minlength=2 ** (64 - self._shift)
-        )
-        self._edges = np.append(0, counts.cumsum()).astype(np.int32).data
-        """Where the keys start that open with each pattern of bits."""
-
-    def __len__(self) -> int:
-        return len(self._keys)
-
-    def numbers(self, key: int) -> list[int]:
-        pattern, keys = key >> self._shift, self._key_view
-        near = range(self._edges[pattern], self._edges[pattern + 1])
-        return [self._numbers[at] for at in near if keys[at] == key]
-
-    def hold(self, keys: Hashes) -> Mask:
-        order, held = keys.argsort(), np.empty(len(keys), bool)
-        wanted = keys.take(order)  # in order, the search is much faster
-        held.put(order, self._keys.take(self._keys.searchsorted(wanted), mode="clip") == wanted)
-        return held
-
-
 class _Builder:
     """Gathers the keys of names and of their beginnings."""
 
-    def __init__(self, language: str) -> None:
+    def __init__(self, language: str, names: int) -> None:
         self._keyer = Keyer(language)
-        self._words = WordTable(self._describe, WORD_VALUES + 1)
+        self._words = WordTable(self._describe, WORD_VALUES + 1, slots=min(8 * names, _MOST_SLOTS))
         self.keys = {flag: [np.zeros(0, np.uint64)] for flag in (_NAME, _PREFIX, _SIGNED)}
         self.numbers = [np.zeros(0, np.int64)]
         """For each key of a name, its number: as it is for the name's own letters, and otherwise inverted."""
@@ -157,7 +110,7 @@ class Index:
         self, names: Sequence[str], language: str, may_match: Callable[[str, list[int]], bool]
     ) -> None:
         self._may_match = may_match
-        built, openings = _Builder(language), set[str]()
+        built, openings = _Builder(language, len(names)), set[str]()
         for at in range(0, len(names), _NAMES_AT_ONCE):
             some = names[at : at + _NAMES_AT_ONCE]
             seamed = built.add(some, np.arange(at, at + len(some)))
@@ -166,8 +119,8 @@ class Index:
             if isinstance(inflection(language), Stemmed):
                 openings.update(map(opening, set(Words("\n".join(some)).strings())))
         keys = {flag: np.concatenate(parts) for flag, parts in built.keys.items()}
-        self._entries = _Entries(keys[_NAME], np.concatenate(built.numbers))
-        self._flags, self._keyer = _Flags(keys), Keyer(language, openings)
+        self._entries = Entries(keys[_NAME], np.concatenate(built.numbers))
+        self._flags, self._keyer = Flags(keys), Keyer(language, openings)
         self._words = WordTable(self._describe, WORD_VALUES + 1)
         self._widest = 2 * built.widest + _GLUED_WORDS
         self._has_leading_sign = built.has_leading_sign
@@ -284,8 +237,9 @@ def _closes_initials(words: Words, last: Ints) -> Mask:
 def _is_glued(words: Words, is_separator: Mask) -> Mask:
     """Whether each word and the next may be one in the list: beta-blocker, U.S.A., O'Brien."""
     after = words.codes.take(words.ends)
-    glued = (after == _SOFT_HYPHEN) | (after == _ZERO_WIDTH_SPACE)
-    glued |= (after == _STOP) & (words.codes.take(words.ends - 2) == _STOP)  # the last of some initials
+    glued = (after == _STOP) & (words.codes.take(words.ends - 2) == _STOP)  # the last of some initials
+    if not words.text.isascii():
+        glued |= (after == _SOFT_HYPHEN) | (after == _ZERO_WIDTH_SPACE)
     joins = words.kinds.take(words.starts) == HYPHEN
     joins[:-1] |= is_separator[:-1] & (words.ends[:-1] == words.starts[1:])
     glued[:-1] |= joins[:-1] != joins[1:]
