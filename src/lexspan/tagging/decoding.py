@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 
 from lexspan.documents import Entity
 from lexspan.tagging.batch import Batch, Draft, Proposal, is_blocked
-from lexspan.terms.matching.finder import Hit
+from lexspan.terms.matching.finder import BareHit, exclusions
 from lexspan.terms.term import Term
 
 THRESHOLD = 0.45
@@ -46,7 +46,7 @@ class Decoder:
         """The claim below which a span plays no part."""
         return min(self.threshold, THRESHOLD)
 
-    def decode(self, text: str, hits: Sequence[Hit], proposals: Sequence[Proposal]) -> Draft:
+    def decode(self, text: str, hits: Sequence[BareHit], proposals: Sequence[Proposal]) -> Draft:
         """Choose among the likely candidates, and keep the others in reserve for `apply_threshold`."""
         if not hits and not proposals:
             return Draft(text, [])
@@ -70,19 +70,16 @@ class Decoder:
             draft.entities = kept
 
     def _candidates(
-        self, text: str, hits: Sequence[Hit], proposals: Sequence[Proposal]
+        self, text: str, hits: Sequence[BareHit], proposals: Sequence[Proposal]
     ) -> Iterator[Candidate]:
         """The listed spans that may be chosen, and then the unlisted ones."""
         least = self.least
         unlisted = {(start, end): chances for start, end, chances in proposals}
         trusted = _Interiors(len(text))
-        blocking: list[Hit] = []
-        for hit in hits:
-            start, end, terms = hit
+        blocking = [hit for hit in exclusions(hits) if hit.blocks]
+        for start, end, terms in hits:
             chances = unlisted.pop((start, end), [])
-            if hit.excluded:
-                if hit.blocks:
-                    blocking.append(hit)
+            if not terms:  # it is excluded
                 continue
             term = terms[0] if len(terms) == 1 else self._likeliest(terms, chances)
             outermost = end > trusted.reach
@@ -96,7 +93,10 @@ class Decoder:
                     unlisted[start, end] = chances
                 continue
             if claim >= least:
-                yield claim, Entity(start, end, term.label, text[start:end], score, "list", *term[2:4])
+                yield (
+                    claim,
+                    Entity(start, end, term.label, text[start:end], score, "list", term.concept, term.name),
+                )
         for (start, end), chances in unlisted.items():
             score = max(chances)
             if score < least or not score or (blocking and is_blocked(blocking, start, end)):
@@ -143,7 +143,9 @@ class Decoder:
             if self.nested:
                 edges[start].append((start, end))
                 edges[end].append((start, end))
-        return sorted(chosen, key=lambda entity: (entity.start, -entity.end))
+        if self.nested:  # the longer first
+            chosen.sort(key=attrgetter("end"), reverse=True)
+        return sorted(chosen, key=attrgetter("start"))
 
 
 def _in_either_case(names: list[str]) -> frozenset[str]:

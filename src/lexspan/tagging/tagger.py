@@ -18,7 +18,7 @@ from lexspan.tagging.enrichers.concepts import Linker
 from lexspan.tagging.enrichers.context import OFF, Context, ContextChoice
 from lexspan.tagging.pipeline import Pipeline
 from lexspan.terms.lists import read_lists
-from lexspan.terms.matching.finder import BareHit, Finder, Taken, as_hits
+from lexspan.terms.matching.finder import BareHit, Finder, Taken
 from lexspan.terms.matching.plain import PlainFinder
 from lexspan.terms.term import in_bulk
 from lexspan.text.language import language_code
@@ -54,7 +54,7 @@ class Tagger(Pipeline):
         for block in batch.blocks(self.finder.margin, self.block_size):
             listed = self.finder.collect(block, batch.texts, hits)
             self._propose(block, listed, floor, proposals)
-        return list(map(self.decoder.decode, batch.texts, map(as_hits, hits), proposals))
+        return list(map(self.decoder.decode, batch.texts, hits, proposals))
 
     @property
     def enrichers(self) -> list[Enricher]:
