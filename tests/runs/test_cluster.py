@@ -117,6 +117,7 @@ def test_workers_that_see_the_files_read_and_write_their_own_parts(
             raise KeyboardInterrupt
         add(self, key, result)
 
+    monkeypatch.setattr(cluster, "LARGEST_BUNDLE", 3)
     monkeypatch.setattr(Kept, "add", add_and_stop_once)
     assert main(command) == 130
     assert main(command) == 1
@@ -149,7 +150,7 @@ def test_another_file_of_the_same_name_is_not_taken_for_the_input(name, change):
     Path("notes").mkdir()
     Path("notes/0.txt").write_bytes(b"aspirin")
     first = next(parts.split(reading.sources(Path(name).parts[0])))
-    task = by_reference(Task(first.items, 1))
+    task = by_reference(Task(first.items, 1, first.size))
     followed(task)
     change(Path(name))
     with pytest.raises(Unseen):

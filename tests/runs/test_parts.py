@@ -103,7 +103,7 @@ def test_the_parent_reads_no_record_of_what_can_be_cut(monkeypatch):
     Path("e.csv").write_bytes(b"text,ward\n" + b'"an\naspirin",A\n' * 9)
     Path("f.mbox").write_bytes(b"From a Sat Jan  2 10:00:00 2021\nSubject: Pain\n\nTake aspirin.\n")
     split = list(parts.split(reading.sources(["notes", "c.pdf", "d.jsonl", "e.csv", "f.mbox"])))
-    assert {type(item) for part in split for item in part.items} == {parts.File, parts.Lines, parts.Message}
+    assert {type(item) for part in split for item in part.items} == {parts.Files, parts.Lines, parts.Message}
     assert sum(part.expected for part in split) == 22
 
 

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator
+from operator import attrgetter
 from pathlib import Path
 
 from lexspan.formats import output
@@ -22,12 +23,11 @@ def walk(folder: Source) -> Iterator[os.DirEntry[str]]:
 def _walk(path: Path, source: Source, redirected: os.stat_result | None) -> Iterator[os.DirEntry[str]]:
     try:
         with os.scandir(path) as listing:
-            entries = sorted(
-                (each for each in listing if not LITTER.fullmatch(each.name)), key=lambda e: e.name
-            )
+            entries = [entry for entry in listing if not LITTER.fullmatch(entry.name)]
     except OSError as error:
         source.report(f"{path}: cannot be read ({error.strerror}). Check its permissions.")
         return
+    entries.sort(key=attrgetter("name"))
     annotated = {entry.name.removesuffix(".ann") for entry in entries if entry.name.endswith(".ann")}
     for entry in entries:
         if entry.is_dir() and not is_dataset(Path(entry)):

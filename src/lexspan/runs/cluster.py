@@ -8,9 +8,8 @@ from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import CancelledError, Future
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from distributed import Client, KilledWorker, Worker, WorkerPlugin, get_worker
 from distributed.comm import CommClosedError, parse_address
@@ -23,10 +22,17 @@ from lexspan.runs.references import Unseen, by_reference, by_value, followed, ho
 from lexspan.runs.workers import in_order
 
 PREFIX = "lexspan-"
-LARGEST_BUNDLE = 16
-"""Parts in one task of Dask's, which costs the client milliseconds whatever its size."""
-PARTS_PER_STEP = 4
-"""A bundle grows by a part whenever each worker has had so many parts, which keeps the last ones short."""
+BUNDLE_SECONDS = 2.0
+"""The work in one task of Dask's. Each costs the client milliseconds, and a run's end waits for the last."""
+LARGEST_BUNDLE = 64
+"""The most parts in one task, however quick the latest were."""
+
+
+class _Done(NamedTuple):
+    """A worker's answer to a bundle."""
+
+    results: list[Result]
+    seconds: float
 
 
 class _Resident(WorkerPlugin):
@@ -43,9 +49,9 @@ class _Resident(WorkerPlugin):
         self.job: Job = pickle.loads(self.pickled)
 
 
-def _tag(name: str, bundle: bytes, inbox: Path | None) -> list[Result] | None:
+def _tag(name: str, bundle: bytes, inbox: Path | None) -> _Done | None:
     """What a worker does. None if it does not see the files that the client sees."""
-    worker = get_worker()
+    worker, began = get_worker(), time.monotonic()
     job: Job | None = getattr(worker.plugins.get(name), "job", None)
     if job is None:  # it joined late, so only its own log has the cause
         raise LexspanError(f"The worker {worker.address} could not load the model. See its log.")
@@ -57,7 +63,7 @@ def _tag(name: str, bundle: bytes, inbox: Path | None) -> list[Result] | None:
         with suppress(OSError):  # it cannot write there, so the results travel to the client
             for result in results:
                 _leave(result, inbox)
-    return results
+    return _Done(results, time.monotonic() - began)
 
 
 def _leave(result: Result, inbox: Path) -> None:
@@ -75,11 +81,13 @@ class _Feeder:
         self.shared = True
         self.sent: deque[list[Task]] = deque()
         self._workers, self._counted_at = 1, -1.0
+        self._bundle_size = 0.0
+        """The bytes of input that take a worker `BUNDLE_SECONDS`, going by the latest bundle."""
 
     def results(self, tasks: Iterator[Task]) -> Iterator[Result]:
         first_tries = in_order(map(self._send, self._bundles(tasks)), self.workers)
-        for results in in_order(map(self._send_again_if_unseen, first_tries), self.workers):
-            yield from results
+        for done in in_order(map(self._send_again_if_unseen, first_tries), self.workers):
+            yield from done.results
 
     def workers(self) -> int:
         if time.monotonic() - self._counted_at > 1:  # asking costs as much as a task
@@ -87,13 +95,16 @@ class _Feeder:
         return self._workers
 
     def _bundles(self, tasks: Iterator[Task]) -> Iterator[list[Task]]:
-        parts = 0
-        for first in tasks:
-            bundle = [by_reference(first) if self.shared else first]
-            if self.shared and self.inbox and holds_no_text(bundle[0]):  # then a large one costs no memory
-                size = min(LARGEST_BUNDLE, parts // (PARTS_PER_STEP * self.workers()))
-                bundle += map(by_reference, islice(tasks, max(0, size - 1)))
-            parts += len(bundle)
+        """A part that holds text ends its bundle, and so does one whose result comes back through Dask."""
+        bundle: list[Task] = []
+        for task in tasks:
+            bundle.append(by_reference(task) if self.shared else task)
+            takes_no_memory = self.shared and self.inbox and holds_no_text(bundle[-1])
+            is_full = len(bundle) == LARGEST_BUNDLE or _size(bundle) >= self._bundle_size
+            if is_full or not takes_no_memory:
+                yield bundle
+                bundle = []
+        if bundle:
             yield bundle
 
     def _send(self, bundle: list[Task]) -> Any:
@@ -104,16 +115,22 @@ class _Feeder:
         pickled = pickle.dumps(bundle if self.shared else list(map(by_value, bundle)))  # Dask would search it
         return self.client.submit(_tag, self.name, pickled, self.inbox, pure=False)
 
-    def _send_again_if_unseen(self, results: list[Result] | None) -> Any:
+    def _send_again_if_unseen(self, done: _Done | None) -> Any:
         bundle = self.sent.popleft()
-        if results is not None:
-            finished: Future[list[Result]] = Future()
-            finished.set_result(results)
+        if done is not None:
+            if done.seconds:  # a coarse clock may not have ticked
+                self._bundle_size = _size(bundle) * BUNDLE_SECONDS / done.seconds
+            finished: Future[_Done] = Future()
+            finished.set_result(done)
             return finished
         if self.shared:
             self.say("A worker does not see the input files, so their text goes through this process.")
         self.shared = False
         return self._submit(bundle)
+
+
+def _size(bundle: list[Task]) -> int:
+    return sum(task.size for task in bundle)
 
 
 def _left_behind(dask_scheduler: Any) -> list[str]:

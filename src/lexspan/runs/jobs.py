@@ -31,6 +31,8 @@ class Task(NamedTuple):
     items: Sequence[Item]
     first_number: int
     """The number that its first document probably has in the run. Earlier parts may not be read yet."""
+    size: int
+    """About how many bytes of input it stands for."""
 
 
 @dataclass
@@ -92,7 +94,7 @@ def results_of(parts: Iterator[Part], tagging: Tagging, packing: Packing, done: 
             guess, expected = done + ahead + 1, part.expected
             under_way.append((guess, expected))
             ahead += expected
-            yield Task(part.items, guess)
+            yield Task(part.items, guess, part.size)
 
     for result in tagging(tasks()):
         guess, expected = under_way.popleft()

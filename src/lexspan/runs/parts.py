@@ -68,24 +68,27 @@ class Lines(NamedTuple):
         contents.documents += self.layout.read(source, [self.cut.data], self.cut.first_line)
 
 
-class File(NamedTuple):
-    """A file that has not been opened."""
+ListedFile = tuple[str, int, int]
+"""A file's path within its source, its size, and its modification time in nanoseconds.
+
+A folder may have millions, and a plain tuple is made and pickled several times as fast as a named one.
+"""
+
+
+class Files(NamedTuple):
+    """Files that have not been opened."""
 
     source: Source
-    """The folder that the user named, or else the file itself."""
-    path: str
-    size: int
-    modified: int
+    """The folder that the user named, or else the one file, whose path within it is empty."""
+    listed: list[ListedFile]
 
     def fingerprint(self) -> bytes:
-        name = self.path.removeprefix(str(self.source.path)).lstrip(os.sep)
-        return os.fsencode(f"{name}\0{self.size}\0{self.modified}")
+        return jsonl.dumps(self.listed)
 
     def read_into(self, contents: Contents) -> None:
-        source = self.source
-        if self.path != str(source.path):
-            source = contents.folders.setdefault(source.path, source).inside(self.path)
-        contents.documents += reading.read_source(contents.listening_to(source))
+        source = contents.listening_to(contents.folders.setdefault(self.source.path, self.source))
+        for name, _, _ in self.listed:
+            contents.documents += reading.read_source(source.inside(source.path / name) if name else source)
 
 
 class Message(NamedTuple):
@@ -116,17 +119,19 @@ class Read(NamedTuple):
         contents.documents.append(self.document)
 
 
-Piece = Lines | File | Message | Read
+Piece = Lines | Files | Message | Read
 """The items that the input is divided into."""
 
 
 class Part(NamedTuple):
     items: list[Piece]
+    size: int
+    """About how many bytes it holds."""
 
     @property
     def expected(self) -> int:
         """How many documents it is likely to hold."""
-        return sum(item.cut.records if isinstance(item, Lines) else 1 for item in self.items)
+        return sum(map(_expected, self.items))
 
     def fingerprint(self) -> bytes:
         """Bytes that change whenever its documents may."""
@@ -143,16 +148,26 @@ def split(sources: Iterable[Source]) -> Iterator[Part]:
     for source in sources:
         for item in _items(source, lambda: limit):  # noqa: B023 (the limit grows while the items come)
             items.append(item)
-            size += limit if isinstance(item, Lines) else _size(item)
-            if size >= limit:
-                yield Part(items)
+            size += _size(item)
+            if size >= limit or isinstance(item, Lines):  # these are cut to a part's size
+                yield Part(items, size)
                 items, size, limit, is_first = [], 0, min(2 * limit, LARGEST_PART), False
     if items or is_first:
-        yield Part(items)
+        yield Part(items, size)
 
 
-def _size(item: File | Message | Read) -> int:
-    return PER_FILE + item.size if isinstance(item, File) else PER_DOCUMENT + len(item.fingerprint())
+def _size(item: Piece) -> int:
+    if isinstance(item, Lines):
+        return len(item.cut.data)
+    if isinstance(item, Files):
+        return sum(PER_FILE + size for _, size, _ in item.listed)
+    return PER_DOCUMENT + len(item.fingerprint())
+
+
+def _expected(item: Piece) -> int:
+    if isinstance(item, Lines):
+        return item.cut.records
+    return len(item.listed) if isinstance(item, Files) else 1
 
 
 def _items(source: Source, limit: Callable[[], int]) -> Iterator[Piece]:
@@ -160,28 +175,45 @@ def _items(source: Source, limit: Callable[[], int]) -> Iterator[Piece]:
         yield from _folder_items(source, limit)
     elif source.path.is_file() and source.path.name.lower().endswith(EXTRACTED):
         status = source.path.stat()
-        yield File(_portable(source), str(source.path), status.st_size, status.st_mtime_ns)
+        yield Files(_portable(source), [("", status.st_size, status.st_mtime_ns)])
     else:
         yield from _opened_items(source, limit)
 
 
 def _folder_items(folder: Source, limit: Callable[[], int]) -> Iterator[Piece]:
+    """Files for the workers, a part's worth at a time, and between them the files that are opened here."""
     portable, entry = _portable(folder), None
+    listed: list[ListedFile] = []
+    room, prefix = limit(), str(folder.path).rstrip(os.sep) + os.sep
     for entry in folders.walk(folder):
-        try:
-            if entry.is_file() and _suits_a_worker(entry.name.lower(), (status := entry.stat()).st_size):
-                yield File(portable, entry.path, status.st_size, status.st_mtime_ns)
-            else:
+        status = _status_for_a_worker(entry)
+        if status:
+            listed.append((entry.path.removeprefix(prefix), status.st_size, status.st_mtime_ns))
+            room -= PER_FILE + status.st_size
+        if listed and (room <= 0 or not status):
+            yield Files(portable, listed)
+            listed, room = [], limit()
+        if not status:
+            try:
                 yield from _opened_items(folder.inside(entry.path), limit)
-        except (LexspanError, OSError) as error:
-            folder.report(str(error))
+            except (LexspanError, OSError) as error:
+                folder.report(str(error))
+    if listed:
+        yield Files(portable, listed)
     if entry is None:
         raise reading.no_documents(folder)
 
 
-def _suits_a_worker(name: str, size: int) -> bool:
+def _status_for_a_worker(entry: os.DirEntry[str]) -> os.stat_result | None:
     """A worker holds all of a file's documents at once, so it gets no file that may have very many."""
-    return name.endswith(EXTRACTED) or (size <= LARGEST_PART and not name.endswith(DECEPTIVE))
+    try:
+        if not entry.is_file():
+            return None
+        status, name = entry.stat(), entry.name.lower()
+    except OSError:  # opening it tells the user what is wrong
+        return None
+    is_small = status.st_size <= LARGEST_PART and not name.endswith(DECEPTIVE)
+    return status if is_small or name.endswith(EXTRACTED) else None
 
 
 def _opened_items(source: Source, limit: Callable[[], int]) -> Iterator[Piece]:

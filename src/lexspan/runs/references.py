@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lexspan.errors import LexspanError
 from lexspan.runs.jobs import Task
-from lexspan.runs.parts import Contents, File, Item, Lines
+from lexspan.runs.parts import Contents, Files, Item, Lines
 
 
 class Unseen(LexspanError):
@@ -54,33 +54,35 @@ def _without_bytes(item: Item) -> Item:
 
 
 def holds_no_text(task: Task) -> bool:
-    return all(isinstance(item, _Stretch | File) for item in task.items)
+    return all(isinstance(item, _Stretch | Files) for item in task.items)
 
 
 def followed(task: Task) -> Task:
     """The task as this machine sees its files. Raises `Unseen` if they are not the client's."""
     for item in task.items:
-        if isinstance(item, File) and not _is_here(item):
-            raise _unseen(item.path)
+        if isinstance(item, Files):
+            for name, size, modified in item.listed:
+                _check_is_here(item.source.path / name, size, modified)
     return task._replace(
         items=[item.fetched() if isinstance(item, _Stretch) else item for item in task.items]
     )
 
 
-def _is_here(file: File) -> bool:
+def _check_is_here(path: Path, size: int, modified: int) -> None:
     try:
-        status = Path(file.path).stat()
+        status = path.stat()
     except OSError:
-        return False
-    same_time = abs(status.st_mtime_ns - file.modified) < 10**9  # a file server may round it
-    return status.st_size == file.size and same_time and os.access(file.path, os.R_OK)
+        raise _unseen(path) from None
+    same_time = abs(status.st_mtime_ns - modified) < 10**9  # a file server may round it
+    if not (status.st_size == size and same_time and os.access(path, os.R_OK)):
+        raise _unseen(path)
 
 
 def by_value(task: Task) -> Task:
     """The task with all that it needs inside it. Whole files are read here."""
     items: list[Item] = []
     for item in task.items:
-        if isinstance(item, File):
+        if isinstance(item, Files):
             items.append(contents := Contents())
             item.read_into(contents)
         else:
