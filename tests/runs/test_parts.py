@@ -28,7 +28,7 @@ def small_parts(tmp_path, monkeypatch):
     monkeypatch.setattr(cutting, "WIDEST_CUT", 128)
 
 
-def far_ahead(job, tasks, workers, is_long):
+def far_ahead(job, tasks, pool):
     """As on a large cluster, every part is sent before any result is known."""
     yield from map(job, list(tasks))
 
@@ -41,7 +41,7 @@ def assert_as_one_reader(monkeypatch, paths, out="out.jsonl"):
     formats.write(documents, f"one-{out}")
     monkeypatch.setattr(batch, "run_locally", far_ahead)
     sink = sinks.choose(out, None, "mentions", [])
-    run = batch.Run(MATCHER, sink, 1, None, False, bytes, problems.append, print, int)
+    run = batch.Run(MATCHER, sink, workers.Pool(1), None, False, bytes, problems.append, print, int)
     run.tag(reading.sources(paths, annotations=False))
     unpack = gzip.decompress if out.endswith(".gz") else bytes
     assert unpack(Path(out).read_bytes()) == unpack(Path(f"one-{out}").read_bytes())
@@ -115,11 +115,10 @@ def test_fields_count_towards_a_part(monkeypatch):
 
 
 def test_real_workers_read_their_parts_and_tell_the_parent_what_is_wrong(monkeypatch, capsys):
-    def only_in_workers(job, tasks, count, is_long):
-        pool = workers._Pool(count)
+    def only_in_workers(job, tasks, pool):
         try:
             assert all(started.result() for started in pool.start(job))
-            yield from workers.in_order(map(pool.submit, tasks), lambda: count)
+            yield from workers.in_order(map(pool.submit, tasks), lambda: pool.size)
         finally:
             pool.close()
 

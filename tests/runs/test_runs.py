@@ -17,7 +17,7 @@ from running import MATCH, fed, lay_out_inputs, lines, records
 import lexspan
 from lexspan import formats
 from lexspan.cli import main
-from lexspan.runs import workers
+from lexspan.runs import batch, workers
 
 
 @pytest.fixture(autouse=True)
@@ -180,6 +180,16 @@ def test_a_small_input_starts_no_worker(monkeypatch):
     assert main([*MATCH, "in.jsonl", "--workers", "8"]) == 0
 
 
+@pytest.mark.parametrize(("terms", "status"), [("terms.csv", 0), ("absent.csv", 1)])
+def test_workers_start_before_the_list_is_read_and_end_with_the_run(terms, status, monkeypatch):
+    started, start = [], workers.processes.start
+    monkeypatch.setattr(workers.processes, "start", lambda work: started.append(start(work)) or started[-1])
+    monkeypatch.setattr(batch, "LONG_INPUT", 1000)
+    assert main(["match", "--terms", terms, "in.jsonl", "--out", "o.jsonl", "--workers", "2"]) == status
+    assert [child.process.is_alive() for child in started] == [False, False]
+    assert status or [d["id"] for d in lines(Path("o.jsonl").read_bytes())] == [*range(1500)]
+
+
 def sign(chunk):
     time.sleep(0.02 if int(chunk) % 5 == 0 else 0.001)
     return b"%b %d" % (chunk, os.getpid())
@@ -188,7 +198,7 @@ def sign(chunk):
 def test_workers_keep_the_order_and_read_only_a_little_ahead(monkeypatch):
     monkeypatch.setattr(workers, "PATIENCE", 0)
     numbers, signers = count(), []
-    results = workers.run_locally(sign, (b"%d" % number for number in numbers), 2)
+    results = workers.run_locally(sign, (b"%d" % number for number in numbers), workers.Pool(2))
     while len(set(signers[-40:]) - {os.getpid()}) < 2 or os.getpid() in signers[-40:]:
         for result in islice(results, 20):
             number, signer = map(int, result.split())

@@ -3,9 +3,8 @@
 import argparse
 from itertools import islice
 
-from lexspan.cli import options, runs, term_options
-from lexspan.errors import remark
-from lexspan.tagging.matcher import Matcher
+from lexspan.cli import runs, term_options
+from lexspan.errors import Report, remark
 
 SHOWN = 3
 
@@ -20,8 +19,12 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    runs.check(args)
-    problems = options.Problems()
+    return runs.run(args, _load, "lexspan.tagging.matcher")
+
+
+def _load(args: argparse.Namespace, problems: Report) -> runs.Loaded:
+    from lexspan.tagging.matcher import Matcher  # once the workers are on their way
+
     terms, excluded = term_options.lists(args, problems)
     matcher = Matcher.of(terms, excluded, args.language or "en", args.context)
     if ambiguous := matcher.ambiguous:
@@ -35,4 +38,4 @@ def run(args: argparse.Namespace) -> int:
     def made_from() -> object:
         return [list(map(tuple, terms)), list(map(tuple, excluded))]
 
-    return runs.run(args, matcher, made_from, problems)
+    return runs.Loaded(matcher, made_from)

@@ -5,14 +5,15 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lexspan import formats
 from lexspan.cli import options
-from lexspan.errors import remark
+from lexspan.errors import Report, remark
 from lexspan.formats import jsonl, reading, writing
 from lexspan.runs import sinks
-from lexspan.runs.batch import Run
+from lexspan.runs.batch import Run, pool_for
+from lexspan.runs.workers import Pool
 
 if TYPE_CHECKING:
     from lexspan.tagging.matcher import Matcher
@@ -64,20 +65,34 @@ def say_if_no_cues(args: argparse.Namespace, tagger: "Tagger | Matcher") -> None
         )
 
 
-def check(args: argparse.Namespace) -> None:
+def _check(args: argparse.Namespace) -> None:
     """Refuse an output that cannot be written or would replace an input, before anything slow is loaded."""
     writing.choose(args.out, args.format, args.rows)
     lists = [item if Path(item).exists() else item.partition("=")[2] for item in args.terms]
     formats.protect(filter(None, [*args.paths, *lists, *args.exclude, args.context]), args.out)
 
 
+class Loaded(NamedTuple):
+    tagger: "Tagger | Matcher"
+    made_from: Callable[[], object]
+    """Gives, as JSON values, the tagger's model or terms and its own options."""
+
+
 def run(
-    args: argparse.Namespace,
-    tagger: "Tagger | Matcher",
-    made_from: Callable[[], object],
-    problems: options.Problems,
+    args: argparse.Namespace, load: Callable[[argparse.Namespace, Report], Loaded], tagger_module: str
 ) -> int:
-    """Tag the inputs. `made_from` gives, as JSON values, the tagger's model or terms and its own options."""
+    """Load a tagger, whose class is in `tagger_module`, and tag the inputs."""
+    _check(args)
+    problems = options.Problems()
+    with pool_for(args.paths, 1 if args.cluster else args.workers, tagger_module) as pool:
+        _tag(args, load(args, problems), pool, problems)
+    if problems.count:
+        remark(f"Everything else was tagged. Problems reported above: {problems.count:,}.")
+    return 1 if problems.count else 0
+
+
+def _tag(args: argparse.Namespace, loaded: Loaded, pool: Pool, problems: Report) -> None:
+    tagger, made_from = loaded
     say_if_no_cues(args, tagger)
     sink = sinks.choose(args.out, args.format, args.rows, tagger.labels)
     paths = [_for_other_machines(path) for path in args.paths] if args.cluster else args.paths
@@ -92,7 +107,7 @@ def run(
         Run(
             tagger,
             sink,
-            workers=args.workers,
+            pool=pool,
             cluster=args.cluster,
             resume=args.resume,
             settings=settings,
@@ -100,9 +115,6 @@ def run(
             say=remark,
             progress=progress,
         ).tag(sources)
-    if problems.count:
-        remark(f"Everything else was tagged. Problems reported above: {problems.count:,}.")
-    return 1 if problems.count else 0
 
 
 def _for_other_machines(path: str) -> str:

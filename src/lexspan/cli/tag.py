@@ -6,8 +6,8 @@ from pathlib import Path
 
 import lexspan
 from lexspan import formats
-from lexspan.cli import options, runs, term_options
-from lexspan.model import folder
+from lexspan.cli import runs, term_options
+from lexspan.errors import Report
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,8 +33,12 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    runs.check(args)
-    problems = options.Problems()
+    return runs.run(args, _load, "lexspan.tagging.tagger")
+
+
+def _load(args: argparse.Namespace, problems: Report) -> runs.Loaded:
+    from lexspan.model import folder  # once the workers are on their way
+
     if args.terms and not args.language:  # it chooses among a vocabulary's languages
         args.language = folder.read(args.model).manifest["language"]
     terms, excluded = term_options.lists(args, problems)
@@ -53,4 +57,4 @@ def run(args: argparse.Namespace) -> int:
         hashes = [hashlib.sha256(data).hexdigest() for data in tagger.model.files.values()]
         return [tagger.model.manifest, hashes, args.guess_ids]
 
-    return runs.run(args, tagger, made_from, problems)
+    return runs.Loaded(tagger, made_from)

@@ -1,8 +1,9 @@
 """A large run: parts of the input go to workers, and their results go to a sink, in order."""
 
 import hashlib
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, closing
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,17 +16,27 @@ from lexspan.runs.jobs import Job, Pipe, Result, Task, results_of
 from lexspan.runs.parts import Part, split
 from lexspan.runs.resume import Spool, spool_for
 from lexspan.runs.sinks import JsonLines, Sink
-from lexspan.runs.workers import collecting_seldom, cores, run_locally
+from lexspan.runs.workers import Pool, collecting_seldom, cores, run_locally
 
 LONG_INPUT = 1 << 24
 """Bytes of files from which workers pay even for a matcher, and so start at once."""
+
+
+@contextmanager
+def pool_for(paths: Iterable[str], workers: int | None, tagger_module: str) -> Iterator[Pool]:
+    """The workers for a run. For a long input they start now, while this process loads the tagger."""
+    size = sum(map(os.path.getsize, filter(os.path.isfile, paths)))
+    with closing(Pool(workers or cores())) as pool:
+        if pool.size > 1 and size >= LONG_INPUT:
+            pool.launch([__name__, tagger_module])
+        yield pool
 
 
 @dataclass
 class Run:
     tagger: Pipe
     sink: Sink
-    workers: int | None
+    pool: Pool
     cluster: str | None
     resume: bool
     settings: Callable[[], bytes]
@@ -61,7 +72,6 @@ class Run:
     def _results(self, sources: list[Source], spool: Spool | None, stack: ExitStack) -> Iterator[Result]:
         job = Job(self.tagger, self.sink)
         parts = split(replace(source, report=self._report_input) for source in sources)
-        size = sum(source.path.stat().st_size for source in sources if source.path.is_file())
 
         def tagging(tasks: Iterator[Task]) -> Iterator[Result]:
             if self.cluster:
@@ -69,7 +79,7 @@ class Run:
                 run_on_cluster = require("lexspan.runs.cluster", "cluster").run_on_cluster
                 results = run_on_cluster(job, tasks, self.cluster, inbox, self.say)
             else:
-                results = run_locally(job, tasks, self.workers or cores(), is_long=size >= LONG_INPUT)
+                results = run_locally(job, tasks, self.pool)
             return stack.enter_context(closing(results))  # the workers end before the spool is tidied
 
         def tag(parts: Iterator[Part], done: int) -> Iterator[Result]:

@@ -16,6 +16,7 @@ from lexspan.runs.cutting import Cut, Cutter
 
 FIRST_PART, LARGEST_PART = 1 << 14, 1 << 18
 """Bytes in a part. The first are small, so that a slow model soon proves to need workers."""
+REUSED_MEMORY = 32 * LARGEST_PART
 PER_DOCUMENT, PER_FILE = 50, 500
 """What each counts besides its content, so that empty ones fill a part too."""
 EXTRACTED = tuple(suffix for name in ("pdf", "docx", "html", "email") for suffix in FORMATS[name].suffixes)
@@ -143,6 +144,7 @@ class Part(NamedTuple):
 
 def split(sources: Iterable[Source]) -> Iterator[Part]:
     """Divide the input, in the same way in every run: resuming relies on it. There is at least one part."""
+    _keep_freed_memory()
     items: list[Piece] = []
     size, limit, is_first = 0, FIRST_PART, True
     for source in sources:
@@ -154,6 +156,11 @@ def split(sources: Iterable[Source]) -> Iterator[Part]:
                 items, size, limit, is_first = [], 0, min(2 * limit, LARGEST_PART), False
     if items or is_first:
         yield Part(items, size)
+
+
+def _keep_freed_memory() -> None:
+    """glibc gives each part fresh pages, which doubles the cost of cutting, until it frees a larger block."""
+    bytes(REUSED_MEMORY)
 
 
 def _size(item: Piece) -> int:

@@ -1,15 +1,17 @@
 """Doing a job in other processes, and giving the results back in order."""
 
 import gc
+import importlib
 import itertools
 import math
 import os
 import pickle
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, TypeVar
@@ -61,15 +63,15 @@ def in_order(futures: Iterator[Any], workers: Callable[[], int]) -> Iterator[Any
 
 
 def run_locally(
-    job: Callable[[Task], Answer], tasks: Iterator[Task], workers: int, is_long: bool = False
+    job: Callable[[Task], Answer], tasks: Iterator[Task], pool: "Pool"
 ) -> Generator[Answer, None, None]:
-    """Work in this process, until the input is known or has proved to be long, and the workers have started.
+    """Work in this process, until the workers are ready.
 
-    `job` is pickled, once for each worker.
+    Unless they are launched already, the input must first prove to be long. `job` is pickled, once for each.
     """
     spent = 0.0
     for task in tasks:
-        if workers > 1 and (is_long or spent >= PATIENCE):
+        if pool.children or (pool.size > 1 and spent >= PATIENCE):
             break
         began = time.monotonic()
         answer = job(task)
@@ -77,7 +79,6 @@ def run_locally(
         yield answer
     else:
         return
-    pool = _Pool(workers)
     try:
         starting = pool.start(job)
         tasks = itertools.chain([task], tasks)
@@ -85,12 +86,12 @@ def run_locally(
             yield job(task)
             if all(future.done() and future.result() for future in starting):
                 break
-        yield from in_order(map(pool.submit, tasks), lambda: workers)
+        yield from in_order(map(pool.submit, tasks), lambda: pool.size)
     finally:
         pool.close()
 
 
-class _Pool:
+class Pool:
     """Processes with a pipe each.
 
     ProcessPoolExecutor shares one pipe, and waits for ever if a worker is killed while writing to it.
@@ -102,8 +103,13 @@ class _Pool:
         self.idle: SimpleQueue[processes.Child] = SimpleQueue()
         self.threads = ThreadPoolExecutor(size)
 
+    def launch(self, modules: Sequence[str] = ()) -> None:
+        """Start the processes, which import `modules` while they wait for their job."""
+        while len(self.children) < self.size:
+            self.children.append(processes.start(partial(_work, modules)))
+
     def start(self, job: object) -> list[Future[Any]]:
-        self.children.extend(processes.start(_work) for _ in range(self.size))
+        self.launch()
         pickled = pickle.dumps(job)
         return [self.threads.submit(self._ask, child, pickled) for child in self.children]
 
@@ -133,8 +139,12 @@ class _Pool:
         self.threads.shutdown(cancel_futures=True)
 
 
-def _work(pipe: Any) -> None:
+def _work(modules: Sequence[str], pipe: Any) -> None:
+    gc.disable()  # nearly all that is made while a worker starts is kept
+    for name in modules:
+        importlib.import_module(name)
     job = pipe.recv()
+    gc.enable()
     pipe.send("ready")
     with collecting_seldom():
         while True:
