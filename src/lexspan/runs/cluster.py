@@ -7,7 +7,7 @@ import uuid
 from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import CancelledError, Future
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,7 +19,7 @@ from lexspan import __version__
 from lexspan.errors import LexspanError, Report
 from lexspan.runs.jobs import Job, Result, Task
 from lexspan.runs.references import Unseen, by_reference, by_value, followed, holds_no_text
-from lexspan.runs.workers import in_order
+from lexspan.runs.workers import collecting_seldom, in_order
 
 PREFIX = "lexspan-"
 BUNDLE_SECONDS = 2.0
@@ -47,6 +47,12 @@ class _Resident(WorkerPlugin):
                 f"The worker {worker.address} has lexspan {__version__}. Install {self.version} there."
             )
         self.job: Job = pickle.loads(self.pickled)
+        self.until_the_run_ends = ExitStack()
+        self.until_the_run_ends.enter_context(collecting_seldom())
+
+    def teardown(self, worker: Worker) -> None:
+        if hasattr(self, "job"):  # unless setting up failed
+            self.until_the_run_ends.close()
 
 
 def _tag(name: str, bundle: bytes, inbox: Path | None) -> _Done | None:
