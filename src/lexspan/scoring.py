@@ -218,7 +218,8 @@ def _mentions(document: Document, text: str) -> dict[LabelledSpan, Entity]:
                 f"The {_where(document)} has {entity.text!r} at {entity.start}-{entity.end}, where the other "
                 f"file's text has {name!r}. {_ADVICE}"
             )
-        mentions[LabelledSpan(entity.start, entity.end, entity.label)] = replace(entity, text=name)
+        named = entity if entity.text == name else replace(entity, text=name)
+        mentions[LabelledSpan(entity.start, entity.end, entity.label)] = named
     return mentions
 
 

@@ -144,6 +144,8 @@ class Source:
 
 def offset(value: Any) -> int | None:
     """A whole number from 0 up, however the file spells it: 7, "7" or 7.0."""
+    if type(value) is int and 0 <= value <= LONGEST_TEXT:
+        return value
     digits = str(value).strip().removesuffix(".0")
     return int(digits) if digits.isdecimal() and len(digits) < 19 else None
 

@@ -9,6 +9,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache, partial
 from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 from urllib.parse import quote, unquote
@@ -37,14 +38,20 @@ COMMENT = re.compile(r"#\s*(?P<key>text|sent_id|newdoc)(?: id)?\s*(?:=\s?(?P<val
 UNIVERSAL_TAG = re.compile(r"(?i)(?:^|\|)(?:ner?|name|ner_?tag)=([^|]+)")
 NO_TAG = ("_", "-", "*")
 NAMED_GAPS = {" ": "_", "": "SpaceAfter=No"}
+COMMON_LINES = 20_000
+"""Most lines have come before, as most words have, so this many are remembered once they are parsed."""
 
 
 class Token(NamedTuple):
     text: str
-    tags: list[str]
+    tags: tuple[str, ...]
     """One for each column of tags."""
     notes: str
     """The middle column, or CoNLL-U's last."""
+    number: str
+    """Its number in the sentence, in a file that has them."""
+    is_sound: bool
+    """False if it has something else in a tag's place."""
 
 
 @dataclass
@@ -86,35 +93,43 @@ def read(source: Source) -> Iterator[Document]:
 
 
 def _sentences(source: Source, columns: Columns) -> Iterator[Sentence]:
+    token_of = lru_cache(COMMON_LINES)(partial(_token, columns))
     for is_blank, lines in groupby(source.lines(), key=lambda placed: not placed[1].strip()):
         if is_blank:
             continue
         sentence, parts_left = None, 0
         for place, line in lines:
-            cells = cells_of(line)
-            if cells[0] == DOCSTART:
+            if DOCSTART in line and cells_of(line)[0] == DOCSTART:
                 if sentence:
                     yield sentence
                 sentence = Sentence(place, start=line)
                 continue
             sentence = sentence or Sentence(place)
-            if not sentence.tokens and _is_comment(line, cells, columns):
+            if not sentence.tokens and _is_comment(line, columns):
                 if comment := COMMENT.fullmatch(line.rstrip()):
                     sentence.comments[comment["key"]] = comment["value"]
                 continue
-            token = _token(cells, columns, place, source)
-            number = cells[0] if columns.numbered and WORD_NUMBER.fullmatch(cells[0]) else ""
-            if parts_left:  # "del" is in the text, and takes the tags of "de" and "el"
+            token = token_of(line)
+            if not token.is_sound and source.annotations:
+                column = "the last column" if columns.tags == Columns().tags else "the tag's column"
+                source.report(f"{place}: {column} is not a tag, such as O or B-Drug. Correct it.")
+            if parts_left:
                 parts_left -= 1
-                whole = sentence.tokens[-1].tags
-                whole[:] = [part if own == "O" else own for own, part in zip(whole, token.tags, strict=True)]
-            elif "." not in number:
+                sentence.tokens[-1] = _with_tags_of_part(sentence.tokens[-1], token)
+            elif "." not in token.number:
                 sentence.tokens.append(token)
                 _check_size(len(sentence.tokens), sentence.place)
-                first, _, last = number.partition("-")
-                parts_left = max(int(last) - int(first) + 1, 0) if last else 0
+                if "-" in token.number:
+                    first, last = map(int, token.number.split("-"))
+                    parts_left = max(last - first + 1, 0)
         if sentence:
             yield sentence
+
+
+def _with_tags_of_part(whole: Token, part: Token) -> Token:
+    """The text has "del", which takes the tags of "de" and "el"."""
+    pairs = zip(whole.tags, part.tags, strict=True)
+    return whole._replace(tags=tuple(its if own == "O" else own for own, its in pairs))
 
 
 def _check_size(token_count: int, place: str) -> None:
@@ -129,25 +144,25 @@ def _cell(cells: Cells, index: int) -> str:
     return cells[index].strip(" ") if index < len(cells) else ""
 
 
-def _is_comment(line: str, cells: Cells, columns: Columns) -> bool:
+def _is_comment(line: str, columns: Columns) -> bool:
     if not line.startswith("#"):
         return False
-    return columns.numbered or (line[1:2] in ("", " ") and not TAG.fullmatch(cells[-1].strip()))
+    return columns.numbered or (line[1:2] in ("", " ") and not TAG.fullmatch(cells_of(line)[-1].strip()))
 
 
-def _token(cells: Cells, columns: Columns, place: str, source: Source) -> Token:
+def _token(columns: Columns, line: str) -> Token:
+    cells = cells_of(line)
     notes = _cell(cells, UNIVERSAL_WIDTH - 1) if columns.universal else "".join(cells[1:-1])
     found = [_cell(cells, at).strip() for at in columns.tags]
     if not columns.tags:
         found = UNIVERSAL_TAG.findall(notes)[:1] or ["O"]
     if columns.numbered:
         found = ["O" if tag in NO_TAG else tag for tag in found]
-    if len(cells) < 2 or not all(tag[:1].isalpha() for tag in found):
-        if source.annotations:
-            column = "the last column" if columns.tags == Columns().tags else "the tag's column"
-            source.report(f"{place}: {column} is not a tag, such as O or B-Drug. Correct it.")
+    is_sound = len(cells) > 1 and all(tag[:1].isalpha() for tag in found)
+    if not is_sound:
         found = ["O"] * len(found)
-    return Token(_cell(cells, columns.token) or " ", found, notes)
+    number = cells[0] if columns.numbered and WORD_NUMBER.fullmatch(cells[0]) else ""
+    return Token(_cell(cells, columns.token) or " ", tuple(found), notes, number, is_sound)
 
 
 def _document(
@@ -194,6 +209,7 @@ def _inner_gaps(sentence: Sentence, columns: Columns, characters: bool) -> list[
     return tags.gaps(words, characters)[:-1]
 
 
+@lru_cache(COMMON_LINES)
 def _gap(notes: str) -> str:
     spacing = notes.partition("|")[0]
     named = {name: gap for gap, name in NAMED_GAPS.items()}

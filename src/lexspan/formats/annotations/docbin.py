@@ -48,7 +48,8 @@ def encode(documents: Iterable[Document], report: Report) -> Iterator[bytes]:
     for document in documents:
         text = fitting.holdable(document, report, "DocBin")
         tokens = tags.with_spaces(replace(document, text=text))
-        doc = spacy.tokens.Doc(vocab, [text[t.start : t.end] for t in tokens], [t.has_space for t in tokens])
+        words = [text[start:end] for start, end, _ in tokens]
+        doc = spacy.tokens.Doc(vocab, words, [has_space for _, _, has_space in tokens])
         spans = {id(e): doc.char_span(e.start, e.end, e.label, e.concept or "") for e in document.entities}
         doc.spans["sc"] = list(spans.values())
         doc.set_ents([spans[id(e)] for e in fitting.flat(document, None)])

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple
 
 from lexspan.documents import Document
 
@@ -12,6 +12,7 @@ SUFFIXED = re.compile(r"(?P<label>.+)[-_](?P<position>[BI])")
 OPENING, CLOSING = ("B", "S", "U"), ("E", "S", "L", "U")
 NO_LABEL = "Entity"
 """The label of a mention that its file gives none."""
+REMEMBERED_TAGS = 1000
 UNSPACED = re.compile(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\u9fff\uff00-\uff9f\U00020000-\U0003ffff]"
 )
@@ -43,6 +44,7 @@ def chunks(tags: Sequence[str]) -> Iterator[tuple[int, int, str]]:
             current = None
 
 
+@lru_cache(REMEMBERED_TAGS)
 def _parts(tag: str) -> tuple[str | None, str | None]:
     """A tag's position in its mention, such as B, and its label."""
     if found := PREFIXED.fullmatch(tag) or SUFFIXED.fullmatch(tag):
@@ -73,19 +75,22 @@ def located(tokens: Sequence[str], text: str) -> list[tuple[int, int]]:
 
 def tokenize(document: Document) -> list[tuple[int, int]]:
     """Tokens that hold all but white space, cut wherever a mention starts or ends."""
-    from lexspan.text.words import words
+    import numpy as np
 
-    text = document.text
-    cuts = {edge for word in words(text) for edge in word}
-    cuts.update(edge for run in re.finditer(r"\s+", text) for edge in run.span())
-    cuts.update(edge for e in document.entities for edge in (e.start, e.end))
-    return [(a, b) for a, b in pairwise(sorted(cuts | {0, len(text)})) if not text[a:b].isspace()]
+    from lexspan.text.words import Words
+
+    words = Words(document.text)
+    is_space = np.strings.isspace(words.codes.astype(np.uint32).view("U1"))  # one more than the text has
+    is_cut = np.diff(is_space, prepend=True)
+    is_cut[words.starts] = is_cut[words.ends] = True
+    is_cut[[edge for e in document.entities for edge in (e.start, e.end)]] = True
+    cuts = is_cut.nonzero()[0]
+    is_token = ~is_space[cuts[:-1]]
+    return list(zip(cuts[:-1][is_token].tolist(), cuts[1:][is_token].tolist(), strict=True))
 
 
-class SpacedToken(NamedTuple):
-    start: int
-    end: int
-    has_space: bool = False
+SpacedToken = tuple[int, int, bool]
+"""A token's start and end, and whether it owns the space after it."""
 
 
 def with_spaces(document: Document) -> list[SpacedToken]:
@@ -94,10 +99,12 @@ def with_spaces(document: Document) -> list[SpacedToken]:
     cuts = starts.union(ends, *tokenize(document), (0, len(document.text)))
     tokens: list[SpacedToken] = []
     for start, end in pairwise(sorted(cuts)):
-        bounds_mention = start in starts or start + 1 in ends
-        if document.text[start] == " " and tokens and not tokens[-1].has_space and not bounds_mention:
-            tokens[-1] = tokens[-1]._replace(has_space=True)
-            start += 1
+        if document.text[start] == " " and tokens:
+            last_start, last_end, has_space = tokens[-1]
+            bounds_mention = start in starts or start + 1 in ends
+            if not has_space and not bounds_mention:
+                tokens[-1] = (last_start, last_end, True)
+                start += 1
         if start < end:
-            tokens.append(SpacedToken(start, end))
+            tokens.append((start, end, False))
     return tokens
