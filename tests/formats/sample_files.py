@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import tracemalloc
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,3 +46,13 @@ def read(paths, **options):
     problems, remarks = [], []
     documents = list(formats.read(paths, report=problems.append, say=remarks.append, **options))
     return Reading(documents, problems, remarks)
+
+
+def count_and_peak(path, is_right):
+    """How many of a file's documents are right, and the most bytes that reading them takes."""
+    next(formats.read(path))  # what is imported does not count
+    tracemalloc.start()
+    try:
+        return sum(map(is_right, formats.read(path))), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()

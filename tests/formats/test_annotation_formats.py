@@ -5,6 +5,7 @@ import io
 import json
 
 import pytest
+from sample_files import count_and_peak
 
 from lexspan import formats
 from lexspan.errors import LexspanError
@@ -77,6 +78,18 @@ def test_label_studio_annotators_who_differ(save):
     ) == [("a", "X")]
     with pytest.raises(LexspanError, match="annotations differ"):
         mentions(save("a.json", [{"data": {"text": "a"}, "annotations": [by("X"), by("Y")]}]))
+
+
+@pytest.mark.parametrize("sort_keys", [False, True])
+def test_a_bioc_collection_is_never_in_memory_whole(save, sort_keys):
+    text = "word " * 2000
+    documents = [{"id": "7", "passages": [{"offset": 0, "text": text}]}] * 400
+    collection = {"source": "PubMed", "date": "", "infons": {"kind": "abstracts"}, "documents": documents}
+    written = json.dumps(collection, indent=1, sort_keys=sort_keys)
+    count, peak = count_and_peak(save("a.json", written), lambda document: document.text == text)
+    assert count == 400 and peak < len(written) / 2
+    with pytest.raises(LexspanError, match="not valid JSON"):
+        list(formats.read(save("cut.json", written[:-1])))
 
 
 def test_bioc_offsets_in_bytes(save):

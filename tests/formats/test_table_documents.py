@@ -4,7 +4,6 @@ import csv
 import datetime
 import json
 import pickle
-import tracemalloc
 import zipfile
 from decimal import Decimal
 from pathlib import Path
@@ -13,7 +12,7 @@ import openpyxl
 import pyarrow as arrow
 import pytest
 from pyarrow import parquet
-from sample_files import read, save, workbook
+from sample_files import count_and_peak, read, save, workbook
 from xlsxwriter import Workbook
 
 from lexspan import Document, Entity, LexspanError, formats
@@ -309,11 +308,22 @@ def test_a_table_is_never_in_memory_whole(monkeypatch, delimiter, encoding):
     monkeypatch.setattr("lexspan.formats.decoding.PIECES_TO_GUESS_FROM", 2)
     text = "très élevé\r\n" + "word " * 200
     path = save("a.csv", (f"id{delimiter}text\r\n" + f'1{delimiter}"{text}"\r\n' * 16_000).encode(encoding))
-    next(formats.read(path))  # what is imported does not count
-    tracemalloc.start()
-    try:
-        count = sum(document.text == text for document in formats.read(path))
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
+    count, peak = count_and_peak(path, lambda document: document.text == text)
     assert count == 16_000 and peak < path.stat().st_size / 2
+
+
+def test_a_table_of_mentions_is_never_in_memory_whole_even_if_its_rows_lie_apart(monkeypatch):
+    monkeypatch.setattr("lexspan.formats.decoding.SAMPLE_SIZE", 100_000)
+    ids, text = [str(number) for number in range(1000)], "a b" + " word" * 2000
+    rows = [f"{id},X,2,3,\n" for id in ids] + [f"{id},X,0,1,{text}\n" for id in reversed(ids)]
+    path = save("a.csv", "id,label,start,end,text,mention,guessed,sentence\n" + "".join(rows))
+    count, peak = count_and_peak(path, lambda document: [e.text for e in document.entities] == ["b", "a"])
+    assert count == 1000 and peak < path.stat().st_size / 2
+    assert [document.id for document in formats.read(path)] == ids
+
+
+def test_documents_that_share_an_id_keep_their_places_in_a_table_of_mentions():
+    named = [("b", "one"), ("a", "two"), ("b", "three"), ("a", "two")]
+    documents = [Document(text, id, [Entity(0, 3, "X", text[:3])]) for id, text in named]
+    formats.write(documents, "a.csv")
+    assert read("a.csv").documents == documents

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from itertools import count
 from typing import Any
 
 from lexspan.errors import LexspanError
@@ -23,6 +24,15 @@ SPANNING = re.compile(
     """,
     re.VERBOSE,
 )
+
+
+BIOC_COLLECTION = r"""(?sx)
+    \{ (?=
+        (?: \s* "(?:source|date|key|version|bioctype|infons)" \s*:\s* (?: "[^"]*" | \{[^{}]*\} ) \s*, )*
+        \s* "documents" \s*:\s* \[ \s* \{ .{0,4000}? "passages" \s*:
+    )"""
+"""An object that describes a collection, and then lists documents with passages."""
+ARRAY_OF_RECORDS = r"\[(?=\s*[\[{])"
 
 
 def spans_lines(head: str) -> bool:
@@ -48,20 +58,38 @@ def by_line(lines: Iterable[str], name: str, first_line: int = 1) -> Iterator[tu
 def spanning(pieces: Iterator[str], name: str) -> Iterator[tuple[str, Any]]:
     """Each value's place and the value. There may be several, as jq writes them.
 
-    An array of records gives them one by one, so it is never in memory whole.
+    An array of records, or a BioC collection, gives them one by one, so it is never in memory whole.
     """
     window = _Window(pieces, name)
     while window.next_character():
-        if not window.take(r"\[(?=\s*[\[{])"):
+        if window.take(ARRAY_OF_RECORDS):
+            yield from _rest_of_array(window)
+        elif window.take(BIOC_COLLECTION):
+            yield from _rest_of_collection(window)
+        else:
             yield name, window.value()
-            continue
-        number = 1
-        yield f"{name}, record {number}", window.value()
-        while window.take(","):
-            number += 1
-            yield f"{name}, record {number}", window.value()
-        if not window.take(r"\]"):
-            raise window.invalid("Expecting ',' or ']'", window.at)
+
+
+def _rest_of_array(window: "_Window") -> Iterator[tuple[str, Any]]:
+    for number in count(1):
+        yield f"{window.name}, record {number}", window.value()
+        if not window.take(","):
+            break
+    window.expect(r"\]", "',' or ']'")
+
+
+def _rest_of_collection(window: "_Window") -> Iterator[tuple[str, Any]]:
+    """Its documents. The other keys describe the collection itself."""
+    while True:
+        key = window.value()
+        window.expect(":", "':'")
+        if key == "documents" and window.take(r"\["):
+            yield from _rest_of_array(window)
+        else:
+            window.value()
+        if not window.take(","):
+            break
+    window.expect(r"\}", "',' or '}'")
 
 
 class _Window:
@@ -83,6 +111,10 @@ class _Window:
         found = bool(self.next_character() and re.compile(pattern).match(self.text, self.at))
         self.at += found
         return found
+
+    def expect(self, pattern: str, described: str) -> None:
+        if not self.take(pattern):
+            raise self.invalid(f"Expecting {described}", self.at)
 
     def value(self) -> Any:
         """The next value, or a `ValueError` in its place if it holds a bad byte."""

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import chain, groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
-from lexspan.documents import DETAILS, FLAGS, Document, Record, TooLong, entity_details
+from lexspan.documents import DETAILS, FLAGS, LONGEST_TEXT, Document, Record, entity_details, too_long
 from lexspan.formats.source import Source, agrees, offset
 from lexspan.formats.tables.cells import all_blank, as_text, is_blank
 from lexspan.formats.tables.header import fold
+from lexspan.formats.tables.sorting import sorted_on_disk
 
 SPAN_COLUMNS = ("mention", "label", "start", "end")
 MENTION_COLUMNS = (*SPAN_COLUMNS, *DETAILS, "sentence")
@@ -63,46 +66,64 @@ def _marks_words(text: str, start: int | None, end: int | None, quote: str) -> b
 class _Row(NamedTuple):
     """A mention that waits for its text, which any row of its document may hold."""
 
+    number: int
     place: str
+    id: Any
+    text: str
     span: tuple[Any, ...]
     """Its start, end, label and quotation."""
     details: Record
     cells: Record
-    """The user's own cells, where they differ from the first row's."""
+    """The user's own cells that are filled."""
 
 
 def documents(records: Iterable[tuple[str, Record]], source: Source) -> Iterator[Document]:
-    """Gather rows by id, in any order. One row of a document has its text, or every row has."""
-    gathered: list[tuple[Document, list[_Row]]] = []
-    latest: dict[Any, int] = {}
-    columns: dict[str, str] | None = None
-    for place, record in records:
-        if columns is None:
-            columns, own = _mention_columns(list(record)), is_own(record)
+    """Gather rows by id, in any order. One row of a document has its text, or every row has.
+
+    The last row may belong to the first document, so all wait on disk. Documents come in the table's order.
+    """
+    records = iter(records)
+    if (first := next(records, None)) is None:
+        return
+    names = list(first[1])
+    rows = _rows(chain([first], records), _mention_columns(names), source)
+    stretches = ((key, list(adjacent)) for key, adjacent in groupby(rows, _document_key))
+    by_key = sorted_on_disk(stretches, str(source))
+    gathered = _gathered(by_key, gives_each_text_once=is_own(names))
+    for _, together in sorted_on_disk(((each[0].number, each) for each in gathered), str(source)):
+        yield _document(together, source)
+
+
+def _rows(records: Iterable[tuple[str, Record]], columns: dict[str, str], source: Source) -> Iterator[_Row]:
+    text_above = ""
+    for number, (place, record) in enumerate(records):
         text, id = as_text(record.pop(source.text_fields[0])), record.pop(source.id_field or "", None)
+        if len(text) > LONGEST_TEXT:
+            source.report(str(too_long(place)))
+            continue
+        text = text_above = text_above if text == text_above else text  # one copy serves all its rows
         mention = {key: record.pop(name) for key, name in columns.items() if name in record}
+        span = tuple(map(mention.get, ("start", "end", "label", "mention")))
         cells = {name: cell for name, cell in record.items() if cell not in (None, "")}
-        key = text if is_blank(id) else as_text(id)
-        known_text = gathered[latest[key]][0].text if key in latest else None
-        # Our own tables give each text once, so there a second one starts another document.
-        if known_text is None or (text and known_text and (own or text != known_text)):
-            try:
-                gathered.append((source.document(text, id, place), []))
-            except TooLong as error:
-                source.report(str(error))
-                continue
-            latest[key] = len(gathered) - 1
-        document, rows = gathered[latest[key]]
-        document.text = document.text or text
-        differing = {
-            name: cell for name, cell in cells.items() if document.fields.setdefault(name, cell) != cell
-        }
-        span = tuple(mention.get(name) for name in ("start", "end", "label", "mention"))
-        if not all_blank(span[:3]):
-            rows.append(_Row(place, span, _details(mention), differing))
-    gathered.reverse()
-    while gathered:
-        yield _annotated(*gathered.pop(), source)
+        yield _Row(number, place, id, text, span, _details(mention), cells)
+
+
+def _document_key(row: _Row) -> bytes:
+    return (row.text if is_blank(row.id) else as_text(row.id)).encode(errors="surrogatepass")
+
+
+def _gathered(by_key: Iterable[tuple[bytes, list[_Row]]], gives_each_text_once: bool) -> Iterator[list[_Row]]:
+    """Each document's rows, of which one keeps the text. Under the same id, a further text starts another."""
+    for _, stretches in groupby(by_key, itemgetter(0)):
+        together: list[_Row] = []
+        text = ""
+        for row in (row for _, stretch in stretches for row in stretch):
+            if row.text and text and (gives_each_text_once or row.text != text):
+                yield together
+                together, text = [], ""
+            together.append(row._replace(text="") if row.text and text else row)
+            text = text or row.text
+        yield together
 
 
 def _mention_columns(names: list[str]) -> dict[str, str]:
@@ -133,16 +154,23 @@ def _details(mention: Record) -> Record:
     return entity_details(record)
 
 
-def _annotated(document: Document, rows: list[_Row], source: Source) -> Document:
-    """The document with its mentions. A column that varies among its rows is the mentions', not its own."""
-    varying = {
-        name: document.fields.pop(name, None) for name in dict.fromkeys(n for row in rows for n in row.cells)
-    }
+def _document(rows: list[_Row], source: Source) -> Document:
+    """The document with its mentions. A column that varies among them is the mentions', not its own."""
+    text = next((row.text for row in rows if row.text), "")
+    fields: Record = {}
+    mentions: list[tuple[_Row, Record]] = []
     for row in rows:
+        differing = {name: cell for name, cell in row.cells.items() if fields.setdefault(name, cell) != cell}
+        if not all_blank(row.span[:3]):
+            mentions.append((row, differing))
+    varying_names = dict.fromkeys(name for _, differing in mentions for name in differing)
+    varying = {name: fields.pop(name) for name in varying_names}
+    if not source.annotations:  # there are no mentions to hold them
+        fields |= varying
+    document = source.document(text, rows[0].id, rows[0].place, fields)
+    for row, differing in mentions:
         if varying:
-            row.details["fields"] = row.details.get("fields", {}) | varying | row.cells
+            row.details["fields"] = row.details.get("fields", {}) | varying | differing
         start, end, label, quote = row.span
         source.annotate(document, start, end, label, as_text(quote), row.place, **row.details)
-    if not source.annotations:  # there are no mentions to hold them
-        document.fields |= varying
     return document
