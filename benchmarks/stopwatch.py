@@ -137,6 +137,7 @@ def shares_on_cluster(words):
 
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
     with LocalCluster(n_workers=2, **options) as cluster, cluster.get_client() as client:
+        os.environ.pop("MALLOC_TRIM_THRESHOLD_", None)  # set for the workers, and would slow the client
         before = sum(client.run(process_time).values())
         parent = shares([*words, "--cluster", cluster.scheduler_address]).parent
         return Shares(parent, sum(client.run(process_time).values()) - before)

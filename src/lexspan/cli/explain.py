@@ -146,7 +146,7 @@ def _model_reasons(tagger: "Tagger", draft: Draft, start: int, end: int, is_tagg
         opinion = "The model sees no name in it"
     yield f"{opinion}, and the threshold is {decoder.threshold:.2f}."
     hit = next((hit for hit in draft.hits if (hit.start, hit.end) == (start, end)), None)
-    is_doubted = hit is not None and any(term.text in decoder.doubted for term in hit.terms)
+    is_doubted = hit is not None and any(decoder.doubts(term, draft.text[start:end]) for term in hit.terms)
     if is_doubted:
         yield "The term seemed wrong in the training text, so the model alone decides about it."
     if not is_tagged and any(short == draft.text[start:end] for short, _, _ in definitions(draft.text)):

@@ -5,8 +5,6 @@ import textwrap
 from collections.abc import Iterable
 from typing import Any
 
-COMMON_DOCUMENTS = 5  # a word in fewer documents leaves no trace in a student's tables, unless it is tagged
-
 _CARD = """\
 # A lexspan tagger
 
@@ -59,11 +57,7 @@ _LEARNED = (
     "remembers the names that it learned to tag. Share it only with those who may know those names."
 )
 _TRACES = {
-    "student": (
-        "Its table of n-grams lets a reader confirm that a word was in the training text, if the word was "
-        f"taken for a name there, or was in {COMMON_DOCUMENTS} or more documents. No other word trains that "
-        f"table. {_LEARNED}"
-    ),
+    "student": f"Its table of word pieces is the encoder's, and holds nothing of the text. {_LEARNED}",
     "older student": (
         "Its table of n-grams lets a reader confirm that a word was in the training text, even a word that "
         f"was there once. Training it again ends that. {_LEARNED}"
@@ -75,7 +69,7 @@ _TRACES = {
 
 def card(manifest: dict[str, Any], labels: list[str], terms: int) -> str:
     training, body = manifest["training"], manifest["network"]["body"]
-    if body == "student" and not manifest["network"].get("private_ngrams"):
+    if body == "student" and "size" not in manifest["network"]:  # it is of format 1
         body = "older student"
     return _CARD.format(
         labels=", ".join(map(_code, labels)),

@@ -70,12 +70,14 @@ class Student(Network):
     def __init__(self, model: Model) -> None:
         super().__init__(model)
         self._word_graph = session(model.files["words.onnx"])
-        self._grams = self.weights["grams"].astype(np.float32)
+        self._grams = self.weights["grams"].astype(np.float32) if "grams" in self.weights else None
+        """Only a student of format 1 reads character n-grams."""
         self._dilations = self.settings.get("dilations", _FORMAT_1_DILATIONS)
+        size = self.settings["size"] if self._grams is None else self._grams.shape[1]
         self._rows: dict[str, int] = {}
         self._row_table = WordTable(self._rows_of, 1)  # looks up a block without making its strings
         # Room for one more block. Pages that are never written take no memory.
-        self._vectors = np.empty((_CACHED_WORDS + 4 * BLOCK, self._grams.shape[1]), np.float32)
+        self._vectors = np.empty((_CACHED_WORDS + 4 * BLOCK, size), np.float32)
         self._lock = threading.Lock()
 
     def outputs(self, block: Block, gaps: Ints, opens: np.ndarray) -> np.ndarray:
@@ -106,7 +108,9 @@ class Student(Network):
             [table[stops - counts], _means(table, np.arange(len(flat)), counts), table[stops - 1]]
         )
         cases = np.fromiter(map(features.case, words), np.int64)
-        feed = {"pieces": trio, "grams": _means(self._grams, *features.ngrams(words)), "cases": cases}
+        feed = {"pieces": trio, "cases": cases}
+        if self._grams is not None:
+            feed["grams"] = _means(self._grams, *features.ngrams(words))
         vectors: np.ndarray = self._word_graph.run(None, feed)[0]
         return vectors
 

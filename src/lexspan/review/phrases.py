@@ -113,9 +113,15 @@ def suggest(tagger: Tagger, texts: Iterable[str]) -> list[Suggestion]:
     return sorted(rows, key=lambda row: -row.score)
 
 
+def doubted_names(tagger: Tagger) -> set[str]:
+    """The keys of the listed terms that training distrusted, always or in lower case."""
+    names = tagger.decoder.doubted + tagger.decoder.doubted_in_lower_case
+    return {name_key(name, tagger.language) for name in names}
+
+
 def doubtful(tagger: Tagger, texts: Iterable[str]) -> list[Suggestion]:
     """The listed terms that training distrusted or that the network would not tag, most frequent first."""
-    doubted = {name_key(name, tagger.language) for name in tagger.decoder.doubted}
+    doubted = doubted_names(tagger)
     rows = [
         _row(phrase, phrase.belief, example)
         for phrase, example in _tally(tagger, texts, lambda sighting: sighting.listed)

@@ -12,6 +12,7 @@ import numpy as np
 from lexspan.model.spans import FLOOR
 from lexspan.review.candidates import CONTEXTS, Candidate, Survey, Use
 from lexspan.review.likeness import Likeness
+from lexspan.review.phrases import doubted_names
 from lexspan.tagging.matcher import Matcher
 from lexspan.tagging.tagger import Tagger
 from lexspan.terms.answers import ON_USES, Answer, Record, answers, heading
@@ -63,7 +64,7 @@ class Questions:
 
     def _describe(self, tagger: Tagger, all_uses: int) -> None:
         """Work out the features that no answer changes."""
-        doubted = {name_key(name, self._language) for name in tagger.decoder.doubted}
+        doubted = doubted_names(tagger)
         listed = np.array([candidate.listed for candidate in self.candidates])
         trusted = listed & [name not in doubted for name in self._keys]
         beliefs = np.array([candidate.belief for candidate in self.candidates])

@@ -1,4 +1,8 @@
-"""The student as two small ONNX graphs, and tables of word pieces and n-grams."""
+"""The student as two small ONNX graphs, and a table of word pieces.
+
+The large products are in 8 bits. Their scales are fixed here, on training text, and sums of integers are
+exact. So a word's result cannot depend on what else is in its batch.
+"""
 
 from typing import cast
 
@@ -16,16 +20,24 @@ _TOLERANCE = 0.1
 _SAMPLED_PASSAGES = 200  # on which the 8-bit scales are chosen
 _CLIPPED = 1e-5  # the share of a layer's inputs that may lie past each end of its 8-bit range
 
+Samples = dict[nn.Module, Tensor]
+"""What each linear layer is given, on a sample of the training text."""
+
 
 @torch.no_grad()
 def export_student(model: SpanModel, student: Student) -> Model:
     model.eval()
-    graphs = {"words.onnx": _word_graph(student.vectors), "network.onnx": _context_graph(model, student)}
-    weights = model.weights() | _tables(student)
+    samples = _samples(model, student)
+    graphs = {
+        "words.onnx": _word_graph(student.vectors, samples),
+        "network.onnx": _context_graph(model, student, samples),
+    }
+    pieces, scales = narrow_rows(student.embeddings.split(TABLE_ROWS))
+    weights = model.weights() | {"pieces": pieces.cpu().numpy(), "piece_scales": scales.cpu().numpy()}
     network = {
         "body": "student",
         "head": "spans",
-        "private_ngrams": True,
+        "size": student.shape.size,
         "dilations": list(student.shape.dilations),
     }
     exported = packed(network, student.pieces, weights, graphs)
@@ -34,66 +46,53 @@ def export_student(model: SpanModel, student: Student) -> Model:
     raise disagreement()
 
 
-def _tables(student: Student) -> dict[str, np.ndarray]:
-    pieces, scales = narrow_rows(student.embeddings.split(TABLE_ROWS))
-    tables = {
-        "pieces": pieces,
-        "piece_scales": scales,
-        "grams": (student.grams.weight * student.shape.gram_gain).half(),
-    }
-    return {name: table.cpu().numpy() for name, table in tables.items()}
-
-
-def _word_graph(vectors: WordVectors) -> bytes:
+def _word_graph(vectors: WordVectors, samples: Samples) -> bytes:
     graph = Graph()
-
-    def linear(layer: nn.Linear, inputs: str) -> str:
-        return graph.node("Gemm", inputs, graph.constant(layer.weight), graph.constant(layer.bias), transB=1)
-
     pieces = graph.input("pieces", np.float32, ["n", vectors.hidden.in_features])
-    grams = graph.input("grams", np.float32, ["n", vectors.out.out_features])
     cases = graph.node("Gather", graph.constant(vectors.cases.weight), graph.input("cases", np.int64, ["n"]))
-    from_pieces = linear(vectors.out, graph.node("Relu", linear(vectors.hidden, pieces)))
-    total = graph.node("Add", graph.node("Add", from_pieces, grams), cases)
+    hidden = graph.node("Relu", _product(graph, vectors.hidden, samples, pieces))
+    total = graph.node("Add", _product(graph, vectors.out, samples, hidden), cases)
     gain, bias = graph.constant(vectors.norm.weight), graph.constant(vectors.norm.bias)
     return graph.serialised(graph.node("LayerNormalization", total, gain, bias, epsilon=vectors.norm.eps))
 
 
-def _context_graph(model: SpanModel, student: Student) -> bytes:
-    """The convolutions and the head's layer on words, as 8-bit products.
-
-    The scales are fixed here, on training text, and sums of integers are exact. So a word's result cannot
-    depend on what else is in its batch.
-    """
-    convolutions = cast(list[nn.Linear], list(student.context.layers))
-    *samples, head_sample = _inputs_of([*convolutions, model.words], model, student)
-    graph, size = Graph(), student.shape.size
-
-    def product(layer: nn.Linear, sample: Tensor, states: str, window: str | None = None) -> str:
-        low, high = np.quantile(sample.cpu().numpy(), [_CLIPPED, 1 - _CLIPPED])
-        width = (max(high, 1e-3) - min(low, 0)) / 255
-        step, zero = graph.constant(width), graph.constant(round(-min(low, 0) / width), np.uint8)
-        levels = graph.node("QuantizeLinear", states, step, zero)
-        if window:
-            padded = graph.node("Pad", levels, graph.constant([0, 0, 1, 0], np.int64), zero)  # one more row
-            trios = graph.node("Gather", padded, window)
-            levels = graph.node("Reshape", trios, graph.constant([-1, 3 * size], np.int64))
-        return graph.int8_product(levels, step, zero, *quantised(layer.weight), layer.bias)
-
-    vectors, gaps = graph.input("vectors", np.float32, ["n", size]), graph.input("gaps", np.int64, ["n"])
+def _context_graph(model: SpanModel, student: Student, samples: Samples) -> bytes:
+    """The convolutions, and the head's layer on words."""
+    graph, convolutions = Graph(), cast(list[nn.Linear], list(student.context.layers))
+    vectors = graph.input("vectors", np.float32, ["n", student.shape.size])
+    gaps = graph.input("gaps", np.int64, ["n"])
     windows = graph.input("windows", np.int64, [len(convolutions), "3n"])
     gap_vectors = graph.node("Gather", graph.constant(student.context.gaps.weight), gaps)
     states = graph.node("Add", vectors, gap_vectors)
-    for at, (layer, sample) in enumerate(zip(convolutions, samples, strict=True)):
+    for at, layer in enumerate(convolutions):
         window = graph.node("Gather", windows, graph.constant(at, np.int64))
-        states = graph.node("Add", states, graph.node("Relu", product(layer, sample, states, window)))
-    return graph.serialised(product(model.words, head_sample, states))
+        states = graph.node(
+            "Add", states, graph.node("Relu", _product(graph, layer, samples, states, window))
+        )
+    return graph.serialised(_product(graph, model.words, samples, states))
 
 
-def _inputs_of(layers: list[nn.Linear], model: SpanModel, student: Student) -> list[Tensor]:
-    """What each layer is given, on a sample of the training text."""
-    passages, samples = student.corpus.passages(), []
-    hooks = [layer.register_forward_pre_hook(lambda _, inputs: samples.append(inputs[0])) for layer in layers]
+def _product(graph: Graph, layer: nn.Linear, samples: Samples, rows: str, window: str | None = None) -> str:
+    """A linear layer in 8 bits. With a `window`, it reads three rows for each word."""
+    low, high = np.quantile(samples[layer].cpu().numpy(), [_CLIPPED, 1 - _CLIPPED])
+    width = (max(high, 1e-3) - min(low, 0)) / 255
+    step, zero = graph.constant(width), graph.constant(round(-min(low, 0) / width), np.uint8)
+    levels = graph.node("QuantizeLinear", rows, step, zero)
+    if window:
+        padded = graph.node("Pad", levels, graph.constant([0, 0, 1, 0], np.int64), zero)  # one more row
+        trios = graph.node("Gather", padded, window)
+        levels = graph.node("Reshape", trios, graph.constant([-1, layer.in_features], np.int64))
+    return graph.int8_product(levels, step, zero, *quantised(layer.weight), layer.bias)
+
+
+def _samples(model: SpanModel, student: Student) -> Samples:
+    passages = student.corpus.passages()
+    samples: Samples = {}
+    hooks = [
+        layer.register_forward_pre_hook(lambda layer, inputs: samples.update({layer: inputs[0]}))
+        for layer in model.modules()
+        if isinstance(layer, nn.Linear)
+    ]
     model(*student.batch(passages[:: len(passages) // _SAMPLED_PASSAGES + 1]).inputs)
     for hook in hooks:
         hook.remove()

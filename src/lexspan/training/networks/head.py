@@ -10,6 +10,7 @@ from torch.nn import functional
 from lexspan.model.spans import Proposals, doubts, propose, runs
 from lexspan.training.data.targets import Targets
 from lexspan.training.networks.encoder import Batch
+from lexspan.training.networks.loop import Linear
 
 _LEAST_WIDTH = 32  # words in a span that a head can tag, however short the mentions that it saw
 
@@ -20,9 +21,9 @@ class SpanModel(nn.Module):
     def __init__(self, body: nn.Module, size: int, units: int, labels: int, widest: int) -> None:
         super().__init__()
         self.body, self.units = body, units
-        self.words = nn.Linear(size, 3 * units + labels)
+        self.words = Linear(size, 3 * units + labels)
         self.widths = nn.Parameter(torch.zeros(widest, units))
-        self.spans = nn.Linear(units, 1 + labels)
+        self.spans = Linear(units, 1 + labels)
         with torch.no_grad():  # most words and spans are no mention
             self.words.bias[3 * units :] = -3.0
             self.spans.bias[0] = 3.0

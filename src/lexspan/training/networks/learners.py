@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from lexspan.model.folder import Model
 from lexspan.text.words import Ints
-from lexspan.training.data.corpus import groups
+from lexspan.training.data.corpus import Corpus, groups
 from lexspan.training.data.targets import Targets
 from lexspan.training.export.student import export_student
 from lexspan.training.export.transformer import export_transformer
@@ -16,8 +16,8 @@ from lexspan.training.job import Job
 from lexspan.training.networks.encoder import Reader, Tuned
 from lexspan.training.networks.head import SpanModel
 from lexspan.training.networks.lessons import lessons, repeated
-from lexspan.training.networks.loop import Schedule, fit, one_thread
-from lexspan.training.networks.student import Student, StudentShape, public_words
+from lexspan.training.networks.loop import Linear, Schedule, fit, one_thread
+from lexspan.training.networks.student import Student, StudentShape
 
 _SHORT_WORDS = 2  # characters, on average
 
@@ -31,24 +31,37 @@ class Distiller:
     epochs: int = 5
     least_steps: int = 400
     """A small text takes more epochs."""
-    enough_steps: int = 2000
+    enough_steps: int = 1500
     """A text of middling size takes up to `most_epochs` to come near so many."""
-    most_epochs: int = 20
+    most_epochs: int = 40
     batch_words: int = 600
     rate: float = 6e-3
     warmup: float = 0.05
     """The share of the steps in which the rate climbs."""
     hint_size: int = 128
     """How many of the states' main axes the student predicts."""
-    hint_weight: float = 10.0
+    hint_weight: float = 20.0
+    for_characters: float = 1.75
+    """How much wider the student is, and how much longer it learns, where each character is a word."""
+
+    def learn(self, job: Job, targets: Targets, vectors: np.ndarray) -> Model:
+        return self._suited_to(job.corpus)._learn(job, targets, vectors)
+
+    def _suited_to(self, corpus: Corpus) -> "Distiller":
+        """In Chinese or Japanese, the convolutions must also put the words together."""
+        sizes = np.array(list(map(len, corpus.vocabulary)))[corpus.words]
+        if sizes.mean() >= _SHORT_WORDS:
+            return self
+        shape = replace(self.shape, size=round(self.for_characters * self.shape.size))
+        return replace(self, shape=shape, enough_steps=round(self.for_characters * self.enough_steps))
 
     @one_thread()
-    def learn(self, job: Job, targets: Targets, vectors: np.ndarray) -> Model:
+    def _learn(self, job: Job, targets: Targets, vectors: np.ndarray) -> Model:
         hints, inside = torch.from_numpy(vectors[:, : self.hint_size]), targets.of_words(len(job.corpus))
         hints = hints / hints.std()
-        student = Student(job.encoder, job.corpus, public_words(job.corpus, inside), self._shape_for(job))
+        student = Student(job.encoder, job.corpus, self.shape)
         model = SpanModel.over(student, self.shape.size, self.head_units, targets).to(job.device)
-        guess = nn.Linear(self.shape.size, hints.shape[1], device=job.device)
+        guess = Linear(self.shape.size, hints.shape[1], device=job.device)
 
         def loss(passages: list[Ints]) -> Tensor:
             batch = student.batch(passages)
@@ -64,13 +77,6 @@ class Distiller:
         schedule = Schedule(self.rate, int(self.warmup * len(steps)))
         fit(nn.ModuleList([model, guess]), steps, loss, schedule, job.stage("Training the student"))
         return export_student(model, student)
-
-    def _shape_for(self, job: Job) -> StudentShape:
-        """Where each character is a word, as in Chinese, one more convolution doubles the student's view."""
-        sizes = np.array(list(map(len, job.corpus.vocabulary)))[job.corpus.words]
-        if sizes.mean() >= _SHORT_WORDS:
-            return self.shape
-        return replace(self.shape, dilations=(*self.shape.dilations, 2 * self.shape.dilations[-1]))
 
 
 @dataclass(frozen=True)

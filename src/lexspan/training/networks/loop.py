@@ -13,6 +13,16 @@ from lexspan.errors import LexspanError
 from lexspan.training.progress import Stage
 
 T = TypeVar("T")
+_ROWS = 64
+
+
+class Linear(nn.Linear):
+    """In training it rounds the number of rows up, since a CPU compiles a 16-bit product for each shape."""
+
+    def forward(self, rows: Tensor) -> Tensor:
+        if not self.training:
+            return super().forward(rows)
+        return super().forward(functional.pad(rows, (0, 0, 0, -len(rows) % _ROWS)))[: len(rows)]
 
 
 def dropout(values: Tensor, rate: float, training: bool) -> Tensor:

@@ -15,7 +15,7 @@ from lexspan.training.job import Job
 from lexspan.training.networks.encoder import Batch
 from lexspan.training.networks.head import SpanModel
 from lexspan.training.networks.lessons import lessons, repeated
-from lexspan.training.networks.loop import Schedule, dropout, fit, one_thread
+from lexspan.training.networks.loop import Linear, Schedule, dropout, fit, one_thread
 
 _DROPOUT = 0.3
 _GAIN = 22.0  # brings a vector of length 1 to values of about 1
@@ -28,7 +28,7 @@ class Frozen(nn.Module):
     def __init__(self, corpus: Corpus, states: np.ndarray, size: int) -> None:
         super().__init__()
         self.corpus, self.states = corpus, states
-        self.project, self.convolve = nn.Linear(states.shape[1], size), nn.Linear(3 * size, size)
+        self.project, self.convolve = Linear(states.shape[1], size), Linear(3 * size, size)
         self.shapes = nn.Embedding(CASES * GAPS, size)
         nn.init.normal_(self.shapes.weight, std=0.1)
 
