@@ -106,7 +106,6 @@ class Review:
         self.args, self.runs = args, accuracy.Runs(name, args)
         self.start = self.runs.tagger(seed=0)["f1"]
         self.tagger = lexspan.load(self.runs.folder / "model")
-        self._memory: dict[str, object] = {}
 
     @cached_property
     def _questions(self) -> Questions:
@@ -121,7 +120,7 @@ class Review:
         runs, decisions = self.runs, path.with_suffix(".jsonl")
         Decisions(interview(self._questions, runs.learn, order, count)).write(decisions)
         retraining = Retraining(Source(lambda: map(Document, runs.raw), [runs.name]))
-        retrained = retraining.train(self.tagger.model, decisions, None, self._memory)
+        retrained = retraining.train(self.tagger.model, decisions, None, accuracy.memory_of(runs.task.corpus))
         return accuracy.score(runs.gold, retrained.pipe(runs.texts))
 
     def suggestions(self) -> list[str]:

@@ -43,7 +43,8 @@ def test_a_cue_inside_a_mention_is_part_of_its_name():
 
 
 def test_a_model_flags_too_and_training_is_spared(model):
-    tagger, text = lexspan.load(model), "No fever, but my mother took aspirin."
+    tagger = lexspan.load(model, exclude=["mother"])  # which a random encoder may take for a name
+    text = "No fever, but my mother took aspirin."
     assert flags(tagger(text)) == [("fever", "N"), ("aspirin", "P")]
     assert flags(next(tagger.mentions([text]))) == [("fever", ""), ("aspirin", "")]
     for options in ({"context": "es"}, {"language": "es-MX"}):

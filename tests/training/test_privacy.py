@@ -9,7 +9,6 @@ from conftest import EXAMPLES
 from safetensors.numpy import load
 
 import lexspan
-from lexspan.model.features import ngrams
 
 
 def auc(members, others):
@@ -18,7 +17,7 @@ def auc(members, others):
     return (differences > 0).mean() + (differences == 0).mean() / 2
 
 
-def test_the_tables_do_not_tell_which_rare_words_were_in_the_text(encoder, notes):
+def test_the_tables_do_not_tell_which_rare_words_were_in_the_text(encoder, notes, model):
     rng = random.Random(0)
     surnames = ["".join(rng.choices(string.ascii_lowercase, k=10)).title() for _ in range(400)]
     seen, unseen = surnames[:200], surnames[200:]
@@ -28,30 +27,25 @@ def test_the_tables_do_not_tell_which_rare_words_were_in_the_text(encoder, notes
         for text, entities in zip(texts, lexspan.Matcher(EXAMPLES / "terms.csv").pipe(texts), strict=True)
     ]
     tagger = lexspan.train(annotations=annotated, encoder=encoder)
-    grams = load(tagger.model.files["weights.safetensors"])["grams"].astype(np.float32)
+    ours, theirs = (load(one.model.files["weights.safetensors"]) for one in (tagger, lexspan.load(model)))
+    assert ours.keys() == {"pieces", "piece_scales", "widths", "weight", "bias"}
+    for table in ("pieces", "piece_scales"):  # the same as those of a model of other text
+        assert np.array_equal(ours[table], theirs[table])
 
-    def rows(word):
-        return grams[ngrams([word])[0]]
-
-    # A rare word's rows move together if it trains them, and in the direction that other rare words' do.
-    direction = np.mean([rows(word).mean(axis=0) for word in seen], axis=0) - np.mean(grams, axis=0)
+    vectors = tagger.network.word_vectors(surnames)
     statistics = {
-        "least norm": lambda own: np.linalg.norm(own, axis=1).min(),
-        "mean norm": lambda own: np.linalg.norm(own, axis=1).mean(),
-        "rows that moved": lambda own: own.any(axis=1).mean(),
-        "agreement": lambda own: np.triu(own @ own.T, 1).sum(),
-        "direction": lambda own: own.mean(axis=0) @ direction,
+        "norm": np.linalg.norm(vectors, axis=1),
+        "direction": vectors @ vectors.mean(axis=0),
+        "score": [max((e.score for e in tagger(f"He took {name}.")), default=0) for name in surnames],
     }
-    for name, statistic in statistics.items():
-        scores = ([statistic(rows(word)) for word in words] for words in (seen, unseen))
-        assert 0.4 < auc(*scores) < 0.6, name
-    assert rows("sertraline").any(axis=1).all()  # names do train theirs, as the card says
+    for name, scores in statistics.items():
+        assert 0.4 < auc(scores[:200], scores[200:]) < 0.6, name
     folder = b"".join(tagger.model.files.values()) + json.dumps(tagger.model.manifest).encode()
     assert not any(surname.lower().encode() in folder.lower() for surname in seen)
 
 
 def test_the_card_says_what_its_own_kind_of_model_reveals(model, tmp_path):
-    assert "No other word trains that table" in " ".join((model / "README.md").read_text("utf-8").split())
+    assert "holds nothing of the text" in " ".join((model / "README.md").read_text("utf-8").split())
     lexspan.load(EXAMPLES.parent / "tests/stored/format-1/default").save(tmp_path / "old")
     assert "even a word that was there once" in " ".join(
         (tmp_path / "old/README.md").read_text("utf-8").split()

@@ -1,7 +1,7 @@
 """What the networks read of a word. Training and tagging share this code, so they cannot drift apart."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain, pairwise
 
 import numpy as np
@@ -44,12 +44,12 @@ def case(word: str) -> int:
 
 def gaps(words: Words) -> Ints:
     """What lies before each word: nothing (0), space (1), or a line break or the start of the text (2)."""
-    found = np.ones(len(words), np.int64)
-    found[1:] = words.starts[1:] > words.ends[:-1]
-    after_break = words.starts.searchsorted(np.flatnonzero(words.codes == 10))
-    found[after_break[after_break < len(found)]] = 2
-    found[:1] = 2
-    return found
+    found = np.empty(len(words) + 1, np.int64)  # a break may follow the last word
+    found[1:-1] = words.starts[1:] > words.ends[:-1]
+    found[0] = 2
+    if "\n" in words.text:
+        found[words.starts.searchsorted((words.codes == ord("\n")).nonzero()[0])] = 2
+    return found[:-1]
 
 
 def shapes(cases: Ints, gaps: Ints) -> Ints:
@@ -59,12 +59,15 @@ def shapes(cases: Ints, gaps: Ints) -> Ints:
 
 def windows(opens: np.ndarray, dilations: Sequence[int]) -> Ints:
     """(layers, 3 * n): the three words that each convolution reads for a word; n past a passage's edge."""
-    size, passage = len(opens), opens.cumsum()
-    found = np.full((len(dilations), size, 3), size)
-    found[:, :, 1] = np.arange(size)
-    for layer, step in zip(found, dilations, strict=True):
-        near = np.flatnonzero(passage[step:] == passage[:-step])
-        layer[near + step, 0], layer[near, 2] = near, near + step
+    size, steps = len(opens), np.array(dilations)[:, None]
+    words, firsts = np.arange(size), opens.nonzero()[0]
+    passage = np.add.accumulate(opens, dtype=np.int64)  # from 1
+    edges = np.concatenate([[0], firsts, [size]])
+    found = np.empty((len(dilations), size, 3), np.int64)
+    before, after = words - steps, words + steps
+    before[before < edges.take(passage)] = size
+    after[after >= edges[1:].take(passage)] = size
+    found[:, :, 0], found[:, :, 1], found[:, :, 2] = before, words, after
     return found.reshape(len(dilations), -1)
 
 
@@ -87,15 +90,32 @@ class Pieces:
     def __init__(self, tokenizer: Tokenizer) -> None:
         tokenizer.no_truncation()
         tokenizer.no_padding()
-        self.tokenizer = tokenizer
+        self.tokenizer, self._model = tokenizer, tokenizer.model
         framed = tokenizer.encode("a")
         own = [at for at, special in enumerate(framed.special_tokens_mask) if not special]
         self._opening, self._closing = framed.ids[: own[0]], framed.ids[own[-1] + 1 :]
         self._spaces = {tokenizer.token_to_id(mark) for mark in "▁Ġ"}
         self._unknown = tokenizer.encode(" ?", add_special_tokens=False).ids[-1:]
+        self._prepare = _preparation(tokenizer)
 
     def __call__(self, words: list[str]) -> list[list[int]]:
         """Between one and `WORD_PIECES` pieces for each plain word."""
+        found = list(map(self._of_letters, words))
+        if others := [at for at, pieces in enumerate(found) if not pieces]:
+            for at, pieces in zip(others, self._of_any([words[at] for at in others]), strict=True):
+                found[at] = pieces
+        return found
+
+    def _of_letters(self, word: str) -> list[int]:
+        """The same in a third of the time, for a usual word of ASCII letters. For any other, nothing."""
+        if not (self._prepare and word.isascii() and word.isalpha()):
+            return []
+        if (whole := self.tokenizer.token_to_id(prepared := self._prepare(word))) is not None:
+            return [whole]
+        pieces = [token.id for token in self._model.tokenize(prepared)]
+        return pieces if len(pieces) <= WORD_PIECES and pieces and pieces[0] not in self._spaces else []
+
+    def _of_any(self, words: list[str]) -> list[list[int]]:
         encoded = self.tokenizer.encode(
             [f" {word}" for word in words], is_pretokenized=True, add_special_tokens=False
         )
@@ -122,6 +142,20 @@ class Pieces:
             owners[at, len(self._opening) : len(row) - len(self._closing)] = own
             first_word += len(words)
         return pieces, mask, owners
+
+
+def _preparation(tokenizer: Tokenizer) -> Callable[[str], str] | None:
+    """What a tokenizer does to ASCII letters before it looks for pieces, if it only marks or lowers them."""
+    sample = "aBcD"
+    text = tokenizer.normalizer.normalize_str(f" {sample}") if tokenizer.normalizer else f" {sample}"
+    parts = tokenizer.pre_tokenizer.pre_tokenize_str(text) if tokenizer.pre_tokenizer else []
+    has_added_words = any(token.content.isalpha() for token in tokenizer.get_added_tokens_decoder().values())
+    if len(parts) != 1 or has_added_words:
+        return None
+    mark, letters = parts[0][0][: -len(sample)], parts[0][0][-len(sample) :]
+    if letters == sample:
+        return mark.__add__
+    return (lambda word: mark + word.lower()) if letters == sample.lower() else None
 
 
 def sentence_edges(words: Words) -> Ints:

@@ -4,7 +4,7 @@ Each word gets the chance that it lies in a mention, and a gate lets through onl
 all may. So a mention may be long, and the cost stays that of the few spans that pass.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -25,43 +25,42 @@ class Proposals(NamedTuple):
 
 def doubts(gates: np.ndarray) -> np.ndarray:
     """(words, labels) -> (words,): minus the log of the chance that each word lies in a mention."""
-    return np.asarray(np.logaddexp(0, -gates.max(axis=1)))
+    likeliest = np.maximum.reduce(gates.T.copy())  # along short rows, NumPy takes ten times as long
+    return np.asarray(np.logaddexp(0, -likeliest))
 
 
-def runs(doubt: np.ndarray, opens: np.ndarray, widest: int) -> Iterator[tuple[Ints, np.ndarray]]:
-    """For each width from one up: the first words of the spans that pass the gate and cross no opening.
+def gated(doubt: np.ndarray, opens: np.ndarray, widest: int) -> tuple[Ints, Ints, Ints]:
+    """The words that pass the gate, and the first and last of each span that does, as places among those.
 
-    With them comes a mask that picks those spans from the previous width's, or at first from all words.
+    No span crosses an opening.
     """
-    onward = np.append(np.where(opens[1:], np.inf, doubt[1:]), np.inf)
-    first, total = np.arange(len(doubt)), doubt
-    for width in range(widest):
-        kept = total < GATE
-        if width and not kept.any():
-            return
-        first, total = first[kept], total[kept]
-        yield first, kept
-        total = total + onward[first + width]
+    words = (doubt < GATE).nonzero()[0]
+    own, places = doubt.take(words), np.arange(len(words))
+    is_cut_off = opens.take(words)
+    is_cut_off[1:] |= words[1:] - words[:-1] > 1
+    totals = np.add.accumulate(own + GATE * is_cut_off, dtype=np.float64)
+    counts = np.minimum(totals.searchsorted(totals - own + GATE) - places, widest)
+    first = places.repeat(counts)
+    ends = np.add.accumulate(counts)
+    return words, first, np.arange(len(first)) + (places + counts - ends).repeat(counts)
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:
-    powers = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return powers / powers.sum(axis=-1, keepdims=True)
+    powers = np.exp(logits - np.maximum.reduce(logits, axis=-1, keepdims=True))
+    return powers / np.add.reduce(powers, axis=-1, keepdims=True)
 
 
 def propose(outputs: np.ndarray, opens: np.ndarray, weights: Mapping[str, np.ndarray]) -> Proposals:
     """Classify spans. `outputs` is (words, 3 * units + labels): as first, last and inner word, then gates."""
     widths, units = weights["widths"], weights["widths"].shape[1]
-    starts, ends, insides = (outputs[:, at * units : (at + 1) * units] for at in range(3))
-    firsts, lasts, hidden = [], [], []
-    total = insides
-    for width, (first, kept) in enumerate(runs(doubts(outputs[:, 3 * units :]), opens, len(widths))):
-        total = total[kept] + insides[first + width] if width else total[kept]
-        firsts.append(first)
-        lasts.append(first + width)
-        hidden.append(starts[first] + ends[first + width] + total / np.float32(width + 1) + widths[width])
+    words, first, last = gated(doubts(outputs[:, 3 * units :]), opens, len(widths))
+    passed, further = outputs.take(words, axis=0), last - first
+    starts, ends, insides = (passed[:, at * units : (at + 1) * units] for at in range(3))
+    sums = np.zeros((len(words) + 1, units))  # in 64 bits, so that the words before a span do not alter it
+    np.add.accumulate(insides, dtype=np.float64, out=sums[1:])
+    hidden = (sums[1:].take(last, axis=0) - sums.take(first, axis=0)).astype(np.float32)
+    hidden /= (further + 1).astype(np.float32)[:, None]
+    hidden += starts[first] + ends[last] + widths.take(further, axis=0)
     # Unlike a matrix product, einsum rounds a row alike wherever it stands in a batch.
-    logits = (
-        np.einsum("su,lu->sl", np.maximum(np.concatenate(hidden), 0), weights["weight"]) + weights["bias"]
-    )
-    return Proposals(np.concatenate(firsts), np.concatenate(lasts), softmax(logits)[:, 1:])
+    logits = np.einsum("su,lu->sl", np.maximum(hidden, 0, out=hidden), weights["weight"]) + weights["bias"]
+    return Proposals(words.take(first), words.take(last), softmax(logits)[:, 1:])

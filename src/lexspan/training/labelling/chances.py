@@ -16,6 +16,8 @@ from lexspan.training.regression import logit
 
 _WEAK_SPIES = 0.15  # the share of listed phrases that score below what counts as a weak name
 NAMELIKE_USE = 0.7  # a likeness at which a term's missing capital no longer counts
+_ALIKE = (0.78, 0.9)  # the weak names' score over the typical one's, from prose to a form
+_NEAR = (0.7, 0.9)  # a phrase's score over the typical name's, from unlike to the same
 _CLEAR_LEAD = 0.4  # of a label over the next
 _COMMON = 2e-4  # the share of the text above which a phrase is more and more likely to be a common noun
 
@@ -34,6 +36,8 @@ class UnlistedWeights:
     """How far it resembles the listed names more than the weakest of them do."""
     evenness: float = -3.3
     """How near those weakest come to the typical ones. If listed names vary much, unlisted ones do too."""
+    one_of_a_kind: float = 4.0
+    """The listed names are all used alike, as in forms and logs, and it is used as they are."""
     above_noise: float = 1.2
     """The log of how far its words stand out from ordinary ones."""
     far_above_noise: float = 1.0
@@ -102,6 +106,8 @@ def clues(
         "missed": np.log(1 - 0.98 * coverage.listed)[phrase],
         "above_weak": ((scores - weak) / typical).clip(-0.6, 0.3)[phrase],
         "evenness": np.full(len(first), np.clip(weak / typical, 0.45, 0.75)),
+        "one_of_a_kind": np.interp(weak / typical, _ALIKE, [0, 1])
+        * np.interp(scores / typical, _NEAR, [0, 1])[phrase],
         "above_noise": np.log1p(deviations.clip(0, 8)),
         "far_above_noise": np.interp(deviations, [2, 6], [0, 1]),
         "unsure_label": (1 - phrases.label_lead / _CLEAR_LEAD).clip(min=0)[phrase],

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from lexspan.model.spans import Proposals, doubts, propose, runs
+from lexspan.model.spans import Proposals, doubts, gated, propose
 from lexspan.training.data.targets import Targets
 from lexspan.training.networks.encoder import Batch
 from lexspan.training.networks.loop import Linear
@@ -54,9 +54,8 @@ class SpanModel(nn.Module):
         in_words = inside[batch.words]
         # A mention's own words always pass, and so do spans a little less likely than tagging will see.
         doubt = 0.9 * doubts(gates.detach().cpu().numpy()) * ~(in_words.sum(axis=1) > 0.05)
-        by_width = [first for first, _ in runs(doubt, batch.opens, len(self.widths))]
-        first = np.concatenate(by_width)
-        last = first + np.repeat(np.arange(len(by_width)), list(map(len, by_width)))
+        passed, first, last = gated(doubt, batch.opens, len(self.widths))
+        first, last = passed[first], passed[last]
         in_spans = targets.of_spans(batch.words[first], batch.words[last])
         left, right, *wanted = (
             torch.as_tensor(x, device=states.device) for x in (first, last, in_spans, in_words)

@@ -1,6 +1,7 @@
 """The learners: from targets to an exported model."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from itertools import cycle
 
 import numpy as np
 import torch
@@ -8,7 +9,7 @@ from torch import Tensor, nn
 
 from lexspan.model.folder import Model
 from lexspan.text.words import Ints
-from lexspan.training.data.corpus import Corpus, groups
+from lexspan.training.data.corpus import groups
 from lexspan.training.data.targets import Targets
 from lexspan.training.export.student import export_student
 from lexspan.training.export.transformer import export_transformer
@@ -20,6 +21,7 @@ from lexspan.training.networks.loop import Linear, Schedule, fit, one_thread
 from lexspan.training.networks.student import Student, StudentShape
 
 _SHORT_WORDS = 2  # characters, on average
+_MANY_ANNOTATED = 30_000  # words
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Distiller:
     enough_steps: int = 1500
     """A text of middling size takes up to `most_epochs` to come near so many."""
     most_epochs: int = 40
+    passage_words: tuple[int, ...] = (64, 1)
+    """Epochs take turns at runs of sentences and at single ones, since it will be given both to tag."""
     batch_words: int = 600
     rate: float = 6e-3
     warmup: float = 0.05
@@ -41,22 +45,9 @@ class Distiller:
     hint_size: int = 128
     """How many of the states' main axes the student predicts."""
     hint_weight: float = 20.0
-    for_characters: float = 1.75
-    """How much wider the student is, and how much longer it learns, where each character is a word."""
-
-    def learn(self, job: Job, targets: Targets, vectors: np.ndarray) -> Model:
-        return self._suited_to(job.corpus)._learn(job, targets, vectors)
-
-    def _suited_to(self, corpus: Corpus) -> "Distiller":
-        """In Chinese or Japanese, the convolutions must also put the words together."""
-        sizes = np.array(list(map(len, corpus.vocabulary)))[corpus.words]
-        if sizes.mean() >= _SHORT_WORDS:
-            return self
-        shape = replace(self.shape, size=round(self.for_characters * self.shape.size))
-        return replace(self, shape=shape, enough_steps=round(self.for_characters * self.enough_steps))
 
     @one_thread()
-    def _learn(self, job: Job, targets: Targets, vectors: np.ndarray) -> Model:
+    def learn(self, job: Job, targets: Targets, vectors: np.ndarray) -> Model:
         hints, inside = torch.from_numpy(vectors[:, : self.hint_size]), targets.of_words(len(job.corpus))
         hints = hints / hints.std()
         student = Student(job.encoder, job.corpus, self.shape)
@@ -70,13 +61,25 @@ class Distiller:
             hint_loss: Tensor = misses.square().sum() / (len(own) * hints.shape[1])
             return model.loss(own, batch, targets, inside) + self.hint_weight * hint_loss
 
-        passages = lessons(job, job.corpus.passages())
+        cuts = cycle([lessons(job, job.corpus.passages(words)) for words in self.passage_words])
         affordable = self.most_epochs * len(job.corpus) // self.batch_words
         least = max(self.least_steps, min(self.enough_steps, affordable))
-        steps = repeated(lambda: groups(passages, self.batch_words, job.rng), self.epochs, least)
+        steps = repeated(lambda: groups(next(cuts), self.batch_words, job.rng), self.epochs, least)
         schedule = Schedule(self.rate, int(self.warmup * len(steps)))
         fit(nn.ModuleList([model, guess]), steps, loss, schedule, job.stage("Training the student"))
         return export_student(model, student)
+
+
+ROOMY = Distiller(StudentShape(size=96, word_dropout=0.1), enough_steps=2600, hint_weight=6.0)
+"""A wider student, which may learn more by heart."""
+
+
+def distiller_for(job: Job) -> Distiller:
+    """Many annotations are worth learning by heart. And where each character is a word, as in Chinese, new
+    text has few new ones, and the convolutions must also put them together.
+    """
+    word_sizes = np.array(list(map(len, job.corpus.vocabulary)))[job.corpus.words]
+    return ROOMY if job.raw_start >= _MANY_ANNOTATED or word_sizes.mean() < _SHORT_WORDS else Distiller()
 
 
 @dataclass(frozen=True)

@@ -6,34 +6,30 @@ from lexspan.tagging.decoding import Decoder
 from lexspan.training.data.language import default_encoder
 from lexspan.training.job import Job, is_nested
 from lexspan.training.labelling.labeller import Labeller, Labels
-from lexspan.training.networks.learners import Distiller
+from lexspan.training.networks.learners import Distiller, distiller_for
 from lexspan.training.networks.teacher import Teacher
 from lexspan.training.recipes import Recipe, RecipeSettings, Trained
-
-LABELLER, LEARNER = Labeller(), Distiller()
 
 
 @dataclass
 class Settings(RecipeSettings):
     words: int = 300_000
-    depth: float = LABELLER.depth
+    depth: float = Labeller.depth
     teacher_epochs: int = Teacher.epochs
-    epochs: int = LEARNER.epochs
+    epochs: int = Distiller.epochs
 
     def most_words(self) -> int:
         return self.words
 
 
-def run(job: Job, settings: Settings, labeller: Labeller = LABELLER, learner: Distiller = LEARNER) -> Trained:
-    """A study passes a labeller or a learner with other constants."""
-    labels = label(job, settings, labeller)
-    model = replace(learner, epochs=settings.epochs).learn(job, labels.targets, labels.vectors)
-    return model, decoder(job, labels)
+def run(job: Job, settings: Settings) -> Trained:
+    labels = label(job, settings)
+    learner = replace(distiller_for(job), epochs=settings.epochs)
+    return learner.learn(job, labels.targets, labels.vectors), decoder(job, labels)
 
 
-def label(job: Job, settings: Settings, labeller: Labeller = LABELLER) -> Labels:
-    teacher = labeller.teacher and replace(labeller.teacher, epochs=settings.teacher_epochs)
-    labeller = replace(labeller, depth=settings.depth, teacher=teacher)
+def label(job: Job, settings: Settings) -> Labels:
+    labeller = Labeller(depth=settings.depth, teacher=Teacher(epochs=settings.teacher_epochs))
     return labeller.label(job, settings.words)
 
 
