@@ -20,7 +20,7 @@ def auc(members, others):
 def test_the_tables_do_not_tell_which_rare_words_were_in_the_text(encoder, notes, model):
     rng = random.Random(0)
     surnames = ["".join(rng.choices(string.ascii_lowercase, k=10)).title() for _ in range(400)]
-    seen, unseen = surnames[:200], surnames[200:]
+    seen = surnames[:200]
     texts = [f"{note} Signed by {surname} today." for note, surname in zip(notes, seen, strict=True)]
     annotated = [
         lexspan.Document(text, entities=entities)
