@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import lexspan
+from lexspan.model.folder import FORMAT
 
 MODELS = sorted(path.parent for path in Path(__file__).parent.glob("format-*/*/lexspan.json"))
 each_model = pytest.mark.parametrize("folder", MODELS, ids=lambda path: f"{path.parent.name}/{path.name}")
@@ -22,7 +23,8 @@ def assert_tags_as_stored(tagger, folder):
 
 
 def test_the_samples_are_there():
-    assert Path(__file__).parent / "format-1" / "default" in MODELS
+    for number in range(1, FORMAT + 1):
+        assert Path(__file__).parent / f"format-{number}" / "default" in MODELS
 
 
 @each_model

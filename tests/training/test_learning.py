@@ -7,10 +7,13 @@ import sys
 from itertools import product
 
 import pytest
+from conftest import EXAMPLES
 
 import lexspan
 from lexspan import Document, formats
+from lexspan.review.phrases import doubtful
 from lexspan.scoring import evaluate
+from lexspan.terms.decisions import Decisions
 from lexspan.training.data.language import ENGLISH
 from lexspan.training.labelling.weak import NOTHING_LEARNED
 
@@ -97,6 +100,11 @@ def test_a_listed_term_is_judged_in_its_context(adverts):
     assert found(adverts, OFFERING[0]) == found(adverts, OFFERING[2]) == []
 
 
+def test_a_term_that_is_also_an_ordinary_word_is_named_as_doubtful(adverts):
+    rows = doubtful(adverts, [*OFFERING, *(sentence.format("Excel", "Access") for sentence in ASKING)])
+    assert "Access" in [row.term for row in rows] and "Excel" not in [row.term for row in rows]
+
+
 def test_whole_names_are_found_from_their_listed_parts(adverts):
     assert found(adverts, "For details, write to Anna Dunford.") == ["Anna Dunford"]
     assert found(adverts, "Experience of Node.js or C++ is essential.") == ["Node.js", "C++"]
@@ -113,6 +121,21 @@ def test_real_text_is_learned_from_forty_names_a_label(shared, real_encoder):
     gold = list(formats.read(folder / "dev.jsonl"))
     tagged = [Document(document.text, document.id, tagger(document.text)) for document in gold]
     assert evaluate(gold, tagged)["f1"] > 0.67  # the list alone has 0.13
+
+
+def test_a_few_judged_uses_teach_when_a_term_is_a_name(real_encoder, notes, tmp_path):
+    illness, weather = "She caught a cold last week.", "We rinsed it in cold water."
+    answers = [
+        {"answer": "depends", "phrase": "cold"},
+        {"answer": "accept_use", "phrase": "cold", "label": "Symptom", "sentence": illness, "span": [13, 17]},
+        {"answer": "reject_use", "phrase": "cold", "sentence": weather, "span": [16, 20]},
+    ]
+    Decisions(answers).write(tmp_path / "decisions.jsonl")
+    texts = [*notes[:60], illness, weather, "He caught a cold last night.", "They swam in cold water."]
+    terms = [EXAMPLES / "terms.csv", ("cold", "Symptom")]
+    tagger = lexspan.train(terms, texts, decisions=tmp_path / "decisions.jsonl", encoder=real_encoder)
+    assert "cold" in found(tagger, "I caught a cold last month.")
+    assert "cold" not in found(tagger, "Wash it in cold water.")
 
 
 def test_a_word_that_names_the_kind_is_doubted(encoder, notes):

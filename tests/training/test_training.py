@@ -65,7 +65,7 @@ def test_unlisted_names_are_found_and_excluded_ones_never(encoder):
     found = [
         entity for drug in unlisted for entity in tagger(frames[0].format(drug)) if entity.label == "Drug"
     ]
-    assert len(found) >= 5
+    assert len(found) == len(unlisted)
     assert {(entity.text, entity.source) for entity in found} <= {(drug, "model") for drug in unlisted}
     assert excluded not in [entity.text for entity in tagger(frames[0].format(excluded))]
     assert tagger(others[0].format("garden")) == []
