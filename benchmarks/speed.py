@@ -57,8 +57,8 @@ class Absent(Exception):
     """What a row needs and does not have."""
 
 
-def model(task):
-    if not (folder := args.runs / task / "model").is_dir():
+def model(task, name="model"):
+    if not (folder := args.runs / task / name).is_dir():
         raise Absent(f"no model at {folder}")
     return folder
 
@@ -137,8 +137,9 @@ def process():
 
 def transformer():
     texts = unseen("cdr-core", 80_000)
-    ours = speed(c.tagger, model("cdr-core-transformer"), texts)
-    encoder = lexspan.load(model("cdr-core-transformer")).model.manifest["training"]["encoder"]
+    folder = model("wikipedia", "transformer-seed-0")  # its speed does not depend on what it learned
+    ours = speed(c.tagger, folder, texts)
+    encoder = lexspan.load(folder).model.manifest["training"]["encoder"]
     theirs = speed(c.transformers_pipeline, encoder, texts)
     yield row("`transformer` recipe", ours, f"transformers pipeline, {encoder}", theirs, "k/s")
 

@@ -54,7 +54,9 @@ STEPS = {
     "and with no ties from capitals": without(
         ties=TieWeights(capitals=0, capitals_of_one_label=0, one_capital=0)
     ),
-    "and with no habit of capitals": without(unlisted=UnlistedWeights(capitalised=0, uncapitalised=0)),
+    "and with no habit of capitals": without(
+        unlisted=UnlistedWeights(capitalised=0, uncapitalised=0, capitals_mark_names=0)
+    ),
 }
 QUICK = "and with the quick encoder"
 ANNOTATED = (0, 10, 50, 500)

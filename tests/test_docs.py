@@ -94,7 +94,7 @@ def instant_training(model, monkeypatch):
 
     def run(job, settings):
         stored = folder.read(model)
-        return stored, Decoder.stored(stored.manifest["decoding"])
+        return stored, Decoder(**stored.manifest["decoding"])
 
     for name, module in RECIPES.items():
         monkeypatch.setattr(f"{module}.RECIPE", replace(find_recipe(name), run=run))

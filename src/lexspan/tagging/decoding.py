@@ -1,18 +1,16 @@
 """From a network's proposals and the list's hits to one document's entities."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter, itemgetter
-from typing import Any, Self
 
 from lexspan.documents import Entity
 from lexspan.tagging.batch import Batch, Draft, Proposal, is_blocked
 from lexspan.terms.matching.finder import BareHit, exclusions
 from lexspan.terms.term import Term
 
-THRESHOLD = 0.4  # F1 is highest when the threshold is about half of it
-_FORMAT_1_THRESHOLD = 0.45
+THRESHOLD = 0.45
 SURE = 0.95
 PRIOR = 0.5  # the score of a listed term in which the network sees nothing
 
@@ -38,13 +36,6 @@ class Decoder:
     """Listed terms that the user accepted in a review. Only a span that the network is sure of beats one."""
     doubted_in_lower_case: list[str] = field(default_factory=list)
     """Listed terms that lose their prior only where they lack their capital, as in "gym access"."""
-    likely: float = THRESHOLD
-    """The claim from which a span is chosen, whatever the threshold. It is the default threshold."""
-
-    @classmethod
-    def stored(cls, settings: Mapping[str, Any]) -> Self:
-        """From a manifest's `decoding`."""
-        return cls(**{"likely": _FORMAT_1_THRESHOLD, **settings})
 
     def __post_init__(self) -> None:
         self._doubted_in_lower_case = frozenset(self.doubted_in_lower_case)
@@ -53,14 +44,14 @@ class Decoder:
     @property
     def least(self) -> float:
         """The claim below which a span plays no part."""
-        return min(self.threshold, self.likely)
+        return min(self.threshold, THRESHOLD)
 
     def decode(self, text: str, hits: Sequence[BareHit], proposals: Sequence[Proposal]) -> Draft:
         """Choose among the likely candidates, and keep the others in reserve for `apply_threshold`."""
         if not hits and not proposals:
             return Draft(text, [])
         candidates = sorted(self._candidates(text, hits, proposals), key=itemgetter(0), reverse=True)
-        likely = [entity for claim, entity in candidates if claim >= self.likely]
+        likely = [entity for claim, entity in candidates if claim >= THRESHOLD]
         reserves = [entity for _, entity in candidates[len(likely) :]]
         return Draft(text, self._choose(likely, len(text)), hits, proposals, reserves)
 
@@ -124,7 +115,7 @@ class Decoder:
         """The claim and the score of a term to which the network gives some chance of being a mention."""
         score = PRIOR + (1 - PRIOR) * chance
         if not outermost:  # it stands only if the term around it gives way
-            return self.likely, score
+            return THRESHOLD, score
         return max(chance, SURE if term.text in self._confirmed else PRIOR), score
 
     def _best_label(self, chances: list[float]) -> str:

@@ -33,7 +33,7 @@ class Tagger(Pipeline):
         self.model, self._guess = model, guess
         self.language: str = model.manifest["language"]
         self.context = Context.chosen(context, self.language)
-        self.decoder = Decoder.stored(model.manifest["decoding"])
+        self.decoder = Decoder(**model.manifest["decoding"])
         self.terms, excluded = folder.unpack_terms(model.files["terms.json"])
         kind = PlainFinder if self.decoder.matching == "plain" else Finder
         self.finder = kind([] if self.decoder.matching == "none" else self.terms, excluded, self.language)
@@ -113,7 +113,7 @@ def load(
     if threshold is not None and not 0 <= threshold <= 1:
         raise LexspanError(f"The threshold is {threshold}. Give a number from 0 to 1.")
     model = folder.read(path)
-    decoder = Decoder.stored(model.manifest["decoding"])
+    decoder = Decoder(**model.manifest["decoding"])
     if threshold is not None:
         decoder.threshold = float(threshold)
     if language is not None:

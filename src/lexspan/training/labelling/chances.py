@@ -12,12 +12,15 @@ from lexspan.training.labelling.candidates import Candidates
 from lexspan.training.labelling.coverage import Coverage
 from lexspan.training.labelling.likeness import Likeness
 from lexspan.training.labelling.phrases import Phrases
+from lexspan.training.labelling.seeds import Seeds
 from lexspan.training.regression import logit
 
 _WEAK_SPIES = 0.15  # the share of listed phrases that score below what counts as a weak name
 NAMELIKE_USE = 0.7  # a likeness at which a term's missing capital no longer counts
 _ALIKE = (0.78, 0.9)  # the weak names' score over the typical one's, from prose to a form
 _NEAR = (0.7, 0.9)  # a phrase's score over the typical name's, from unlike to the same
+_LISTED_CAPITALS = (0.2, 0.35)  # the share of capitalised words that are matched, from usual to telling
+_LISTED_WORDS = (0.1, 0.18)  # the same of all words
 _CLEAR_LEAD = 0.4  # of a label over the next
 _COMMON = 2e-4  # the share of the text above which a phrase is more and more likely to be a common noun
 
@@ -54,6 +57,10 @@ class UnlistedWeights:
     """It has capitals, as its label's names do."""
     uncapitalised: float = -2.0
     """It lacks them."""
+    capitals_mark_names: float = 4.0
+    """It has them, and the list has so many of the words with capitals that most others must be names too."""
+    crowded: float = 2.0
+    """The list has so many of the text's words, as in work orders, that few phrases are anything else."""
     unsure_label: float = -2.0
     """It is as like one label's names as another's, as names of a kind that is not listed are."""
     kind: float = -1.0
@@ -77,7 +84,7 @@ class ListedWeights:
 
 
 def clues(
-    corpus: Corpus,
+    matched: Seeds,
     labels: Sequence[str],
     candidates: Candidates,
     words: Likeness,
@@ -86,6 +93,7 @@ def clues(
     lowered: np.ndarray,
 ) -> dict[str, np.ndarray]:
     """Each clue, for each span. `lowered` says how far a match's lack of its term's capital is telling."""
+    corpus = matched.corpus
     first, last, phrase = candidates.first, candidates.last, candidates.phrase
     scores = (phrases.resemblance + phrases.word_likeness) / 2
     spies = scores[phrases.listed]
@@ -99,6 +107,11 @@ def clues(
     habit = candidates.span_means(words.capital_habit)
     ends_caseless = np.isin(corpus.cases[last], (DIGITS, ALPHANUMERIC, PUNCTUATION))
     capitals = np.minimum(words.proper[first], words.proper[last] + ends_caseless)
+    one_of_a_kind = np.interp(weak / typical, _ALIKE, [0, 1]) * np.interp(scores / typical, _NEAR, [0, 1])
+    listed_words = np.mean(matched.inside & (corpus.gaps > 0))  # characters of one word do not add up
+    is_proper = words.proper > 0.6
+    listed_capitals = matched.inside[is_proper].sum() / (is_proper.sum() + 1)
+    telling_capitals = habit**4 * np.interp(listed_capitals, _LISTED_CAPITALS, [0, 1])
     return {
         "always": np.ones(len(first)),
         "name": logit(coverage.name).clip(-6, 6)[phrase],
@@ -106,8 +119,7 @@ def clues(
         "missed": np.log(1 - 0.98 * coverage.listed)[phrase],
         "above_weak": ((scores - weak) / typical).clip(-0.6, 0.3)[phrase],
         "evenness": np.full(len(first), np.clip(weak / typical, 0.45, 0.75)),
-        "one_of_a_kind": np.interp(weak / typical, _ALIKE, [0, 1])
-        * np.interp(scores / typical, _NEAR, [0, 1])[phrase],
+        "one_of_a_kind": one_of_a_kind[phrase],
         "above_noise": np.log1p(deviations.clip(0, 8)),
         "far_above_noise": np.interp(deviations, [2, 6], [0, 1]),
         "unsure_label": (1 - phrases.label_lead / _CLEAR_LEAD).clip(min=0)[phrase],
@@ -121,6 +133,8 @@ def clues(
         "fragment": np.log(rarest / counts),
         "capitalised": habit * (words.proper[first] + words.proper[last]) / 2,
         "uncapitalised": habit**2 * (1 - capitals),
+        "capitals_mark_names": telling_capitals * np.minimum(words.proper[first], words.proper[last]),
+        "crowded": np.full(len(first), np.interp(listed_words, _LISTED_WORDS, [0, 1])),
         "kind": _names_a_label(corpus, labels)[first] & (first == last),
         "ordinary_use": lowered * (1 - this_use / NAMELIKE_USE).clip(min=0),
     }

@@ -49,7 +49,7 @@ class WeakLabeller:
         if recognises_names(phrases):
             coverage = fit_coverage(candidates, phrases)
             lowered = _lowered(matched, matches, spans)
-            clues = chances.clues(job.corpus, job.labels, candidates, words, phrases, coverage, lowered)
+            clues = chances.clues(matched, job.labels, candidates, words, phrases, coverage, lowered)
             logits = np.where(
                 is_match, chances.weigh(clues, self.listed), chances.weigh(clues, self.unlisted)
             )
