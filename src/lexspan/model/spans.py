@@ -54,6 +54,8 @@ def propose(outputs: np.ndarray, opens: np.ndarray, weights: Mapping[str, np.nda
     """Classify spans. `outputs` is (words, 3 * units + labels): as first, last and inner word, then gates."""
     widths, units = weights["widths"], weights["widths"].shape[1]
     words, first, last = gated(doubts(outputs[:, 3 * units :]), opens, len(widths))
+    if not len(words):  # as in many a single sentence
+        return Proposals(first, last, outputs[:0, 3 * units :])
     passed, further = outputs.take(words, axis=0), last - first
     starts, ends, insides = (passed[:, at * units : (at + 1) * units] for at in range(3))
     sums = np.zeros((len(words) + 1, units))  # in 64 bits, so that the words before a span do not alter it
