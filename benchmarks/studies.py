@@ -1,4 +1,4 @@
-"""Studies of the default recipe, on development data. Each prints a table of the docs.
+"""Studies of the default recipe, on development data. Each prints a table.
 
     python benchmarks/studies.py DATA [steps] [annotations] [text] [million]
 
@@ -49,16 +49,16 @@ def without(**changes):
 STEPS = {
     "the labels, with the teacher": Labeller(),
     "without the teacher": UNTAUGHT,
-    "and with no unlisted names": without(unlisted=UnlistedWeights(always=-100)),
-    "and with no growing of matches": without(growing=False),
-    "and with no ties from capitals": without(
+    "and no unlisted names": without(unlisted=UnlistedWeights(always=-100)),
+    "and no growing of matches": without(growing=False),
+    "and no ties from capitals": without(
         ties=TieWeights(capitals=0, capitals_of_one_label=0, one_capital=0)
     ),
-    "and with no habit of capitals": without(
+    "and no habit of capitals": without(
         unlisted=UnlistedWeights(capitalised=0, uncapitalised=0, capitals_mark_names=0)
     ),
 }
-QUICK = "and with the quick encoder"
+QUICK = "and the quick encoder"
 ANNOTATED = (0, 10, 50, 500)
 SPACY_UPDATES = {10: 100, 50: 250, 500: 1000}  # of four abstracts each
 
