@@ -51,9 +51,7 @@ STEPS = {
     "without the teacher": UNTAUGHT,
     "and no unlisted names": without(unlisted=UnlistedWeights(always=-100)),
     "and no growing of matches": without(growing=False),
-    "and no ties from capitals": without(
-        ties=TieWeights(capitals=0, capitals_of_one_label=0, one_capital=0)
-    ),
+    "and no ties from capitals": without(ties=TieWeights(capitals=0, capitals_of_one_label=0, one_capital=0)),
     "and no habit of capitals": without(
         unlisted=UnlistedWeights(capitalised=0, uncapitalised=0, capitals_mark_names=0)
     ),
