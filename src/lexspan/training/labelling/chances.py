@@ -21,6 +21,8 @@ _ALIKE = (0.78, 0.9)  # the weak names' score over the typical one's, from prose
 _NEAR = (0.7, 0.9)  # a phrase's score over the typical name's, from unlike to the same
 _LISTED_CAPITALS = (0.2, 0.35)  # the share of capitalised words that are matched, from usual to telling
 _LISTED_WORDS = (0.1, 0.18)  # the same of all words
+_PROPER = 0.6  # how surely a word must have a capital of its own to count as capitalised
+_STRICT_HABIT = 4  # a power, so that only a label whose names nearly all have capitals gains by them
 _CLEAR_LEAD = 0.4  # of a label over the next
 _COMMON = 2e-4  # the share of the text above which a phrase is more and more likely to be a common noun
 
@@ -109,9 +111,9 @@ def clues(
     capitals = np.minimum(words.proper[first], words.proper[last] + ends_caseless)
     one_of_a_kind = np.interp(weak / typical, _ALIKE, [0, 1]) * np.interp(scores / typical, _NEAR, [0, 1])
     listed_words = np.mean(matched.inside & (corpus.gaps > 0))  # characters of one word do not add up
-    is_proper = words.proper > 0.6
+    is_proper = words.proper > _PROPER
     listed_capitals = matched.inside[is_proper].sum() / (is_proper.sum() + 1)
-    telling_capitals = habit**4 * np.interp(listed_capitals, _LISTED_CAPITALS, [0, 1])
+    telling_capitals = habit**_STRICT_HABIT * np.interp(listed_capitals, _LISTED_CAPITALS, [0, 1])
     return {
         "always": np.ones(len(first)),
         "name": logit(coverage.name).clip(-6, 6)[phrase],
