@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from lexspan.model.features import PUNCTUATION
+from lexspan.model.features import INITIAL, PUNCTUATION, TITLE
 from lexspan.terms.term import Term
 from lexspan.text.words import Ints, Words
 from lexspan.training.arrays import few_of_each, folds_of, following, lengths, preceding, unit
@@ -49,6 +49,8 @@ class TieWeights:
     """The two stand together in some term."""
     joined: float = 3.0
     """One is a mark that joins two name-like words, as in "Node.js"."""
+    initial: float = 4.0
+    """One is the stop in "Philip K. Dick", and the label's names are capitalised."""
     suffix: float = 6.0
     punctuation: float = -0.3
 
@@ -90,6 +92,7 @@ def tie_logits(
         "habitual": _habitual(corpus),
         "listed": _listed(corpus, terms) & ~seeds.goes_on,
         "joined": _either(joining),
+        "initial": _either(_closes_initial(corpus) * following(words.capital_habit)),
         "suffix": following(suffix) & (~marks | suffix),
         "punctuation": _either(marks),
     }
@@ -100,6 +103,15 @@ def tie_logits(
 def _either(values: np.ndarray) -> np.ndarray:
     """The greater of a word's value and the next one's."""
     return np.maximum(values, following(values))
+
+
+def _closes_initial(corpus: Corpus) -> np.ndarray:
+    """Whether each word is a stop between a lone capital and a capitalised word or another initial."""
+    is_initial, is_stop = corpus.cases == INITIAL, corpus.is_one_of(".")
+    closes = is_stop & preceding(is_initial)
+    is_lone = ~preceding(preceding(closes))  # the S of "U.S. President" is not
+    goes_on = following(is_initial) | (following(corpus.cases == TITLE) & is_lone)
+    return np.asarray(closes & goes_on & ~following(corpus.opens))
 
 
 def _pairs(words: Ints) -> Ints:
