@@ -82,3 +82,8 @@ def model(tmp_path_factory, encoder):
     folder = tmp_path_factory.mktemp("models") / "model"
     lexspan.train(terms=EXAMPLES / "terms.csv", texts=EXAMPLES / "notes.jsonl", encoder=encoder).save(folder)
     return folder
+
+
+@pytest.fixture
+def in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

@@ -9,10 +9,7 @@ import pytest
 from lexspan import LexspanError
 from lexspan.terms.lists import read_terms
 
-
-@pytest.fixture(autouse=True)
-def in_a_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_a_scratch_folder")
 
 
 def tabs(*lines):
