@@ -184,7 +184,7 @@ class Finder:
         if verdict is None and (name := surroundings.without_dose(phrase)) != phrase:
             verdict = self._verdict(name, Offer([], lambda: sorted(chain(*offer))), Style.MIXED)
             reading = _Reading(verdict, dose=len(phrase) - len(name))
-        elif self.judge.heeds_style(phrase, offer, verdict):
+        elif self._follows_style(phrase, offer, verdict):
             reading = _Reading(verdict, by_style=True)
         else:
             reading = _Reading(verdict)
@@ -193,6 +193,12 @@ class Finder:
                 return reading
         self._readings[phrase] = reading
         return reading
+
+    def _follows_style(self, phrase: str, offer: Offer, in_mixed_text: Verdict | None) -> bool:
+        if not self.judge.heeds_style(phrase, offer, in_mixed_text):
+            return False
+        own_style = Style.LOWER if phrase.islower() else Style.CAPITALS
+        return self._verdict(phrase, offer, own_style) != in_mixed_text
 
     def _verdict(self, phrase: str, offer: Offer, style: Style) -> Verdict | None:
         return self.judge.verdict(phrase, offer, style)

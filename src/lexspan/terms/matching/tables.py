@@ -8,12 +8,14 @@ from lexspan.text.words import Ints
 
 Mask = NDArray[np.bool_]
 
+_LEAST_BITS, _MOST_BITS = 20, 26  # of a slot's number
+
 
 class Flags:
     """What each key may be. Keys share slots, so it now and then says too much."""
 
     def __init__(self, keys: dict[int, Hashes]) -> None:
-        bits = min(max((8 * sum(map(len, keys.values()))).bit_length(), 17), 26)
+        bits = min(max((8 * sum(map(len, keys.values()))).bit_length(), _LEAST_BITS), _MOST_BITS)
         self._shift, self._table = np.array(64 - bits, np.uint64), np.zeros(2**bits, np.uint8)
         for flag, flagged in keys.items():
             self._table[self._slots(flagged)] |= flag
