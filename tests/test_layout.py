@@ -12,7 +12,7 @@ SOURCE = ROOT / "src" / "lexspan"
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*.md")]
 
 LAYERS = [  # as in docs/development.md
-    "errors files documents display text",
+    "collector errors files documents display text",
     "formats",
     "terms",
     "model",

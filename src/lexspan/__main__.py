@@ -2,7 +2,7 @@
 
 import sys
 
-from lexspan.cli import main
+from lexspan.cli import program
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(program())

@@ -38,8 +38,9 @@ def test_a_stored_model_can_be_saved_again_with_another_exclusion(folder, tmp_pa
     assert_tags_as_stored(lexspan.load(tmp_path / "model"), folder)
 
 
-def test_a_student_that_has_seen_more_words_than_it_keeps_tags_as_before():
-    folder = Path(__file__).parent / "format-1" / "default"
+@pytest.mark.parametrize("number", range(1, FORMAT + 1))
+def test_a_student_that_has_seen_more_words_than_it_keeps_tags_as_before(number):
+    folder = Path(__file__).parent / f"format-{number}" / "default"
     tagger = lexspan.load(folder)
     assert_tags_as_stored(tagger, folder)
     tagger(" ".join(f"w{number}" for number in range(70_000)))

@@ -8,9 +8,11 @@ from itertools import product
 
 import pytest
 from conftest import EXAMPLES
+from tokenizers import Tokenizer
 
 import lexspan
 from lexspan import Document, formats
+from lexspan.model.features import WORD_PIECES, Pieces
 from lexspan.review.phrases import doubtful
 from lexspan.scoring import evaluate
 from lexspan.terms.decisions import Decisions
@@ -82,7 +84,8 @@ def adverts(real_encoder):
     skills = [*LISTED[:-1], "Node.js", *UNLISTED]
 
     def advert():
-        person = f"{rng.choice(FIRST_NAMES)} {rng.choice(SURNAMES)}"
+        initial = rng.choice(["", "", "", "", "K. ", "W. "])
+        person = f"{rng.choice(FIRST_NAMES)} {initial}{rng.choice(SURNAMES)}"
         asking = rng.choice(ASKING).format(*rng.sample(skills, 2))
         return " ".join([asking, rng.choice(OFFERING), rng.choice(SIGNING).format(person)])
 
@@ -107,12 +110,24 @@ def test_a_term_that_is_also_an_ordinary_word_is_named_as_doubtful(adverts):
 
 def test_whole_names_are_found_from_their_listed_parts(adverts):
     assert found(adverts, "For details, write to Anna Dunford.") == ["Anna Dunford"]
+    assert found(adverts, "For details, write to Anna K. Dunford.") == ["Anna K. Dunford"]
     assert found(adverts, "Experience of Node.js or C++ is essential.") == ["Node.js", "C++"]
 
 
 def test_a_term_that_is_used_like_no_other_is_doubted(adverts):
     assert "before" in adverts.decoder.doubted
     assert found(adverts, OFFERING[-1]) == []
+
+
+def test_the_quick_way_to_a_words_pieces_agrees_with_the_tokenizer(real_encoder, encoder, adverts, notes):
+    words = sorted({word for note in notes for word in note.split() if word.isascii() and word.isalpha()})
+    words += [word.upper() for word in words]
+    of_encoders = [Tokenizer.from_file(f"{folder}/tokenizer.json") for folder in (real_encoder, encoder)]
+    for pieces in [*map(Pieces, of_encoders), adverts.network.pieces]:
+        expected = [pieces.tokenizer.encode(f" {word}", add_special_tokens=False) for word in words]
+        for word, own, encoding in zip(words, pieces(words), expected, strict=True):
+            wanted = [id for id, token in zip(encoding.ids, encoding.tokens, strict=True) if token != "Ġ"]
+            assert own == wanted or len(wanted) > WORD_PIECES, word
 
 
 def test_real_text_is_learned_from_forty_names_a_label(shared, real_encoder):

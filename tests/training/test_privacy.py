@@ -28,9 +28,10 @@ def test_the_tables_do_not_tell_which_rare_words_were_in_the_text(encoder, notes
     ]
     tagger = lexspan.train(annotations=annotated, encoder=encoder)
     ours, theirs = (load(one.model.files["weights.safetensors"]) for one in (tagger, lexspan.load(model)))
-    assert ours.keys() == {"pieces", "piece_scales", "widths", "weight", "bias"}
+    assert ours.keys() == {"pieces", "piece_scales", "words", "word_scales", "widths", "weight", "bias"}
     for table in ("pieces", "piece_scales"):  # the same as those of a model of other text
         assert np.array_equal(ours[table], theirs[table])
+    assert tagger.model.files["words.json"] == (model / "words.json").read_bytes()
 
     vectors = tagger.network.word_vectors(surnames)
     statistics = {

@@ -1,6 +1,7 @@
 """The `lexspan` command. Each command is a module here with `arguments(parser)` and `run(args)`."""
 
 import argparse
+import gc
 import glob
 import importlib
 import io
@@ -12,6 +13,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from lexspan import __version__
+from lexspan.collector import OBJECTS_PER_COLLECTION
 from lexspan.errors import LexspanError, remark
 
 COMMANDS = {
@@ -30,6 +32,14 @@ COMMANDS = {
 FAILED = 1
 # A shell's statuses for a program that a signal ended: 128 and the signal's number.
 INTERRUPTED, PIPE_CLOSED, TERMINATED = 130, 141, 143
+
+
+def program() -> int:
+    """`main` as a whole process, of whose short life the garbage collector would take a tenth."""
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
+    status = main()
+    gc.freeze()  # or Python would search everything for garbage as it ends
+    return status
 
 
 def main(argv: Sequence[str] | None = None) -> int:

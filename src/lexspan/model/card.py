@@ -58,7 +58,7 @@ _LEARNED = (
 )
 _TRACES = {
     "student": f"Its table of word pieces is the encoder's, and holds nothing of the text. {_LEARNED}",
-    "older student": (
+    "n-gram student": (
         "Its table of n-grams lets a reader confirm that a word was in the training text, even a word that "
         f"was there once. Training it again ends that. {_LEARNED}"
     ),
@@ -69,8 +69,6 @@ _TRACES = {
 
 def card(manifest: dict[str, Any], labels: list[str], terms: int) -> str:
     training, body = manifest["training"], manifest["network"]["body"]
-    if body == "student" and "size" not in manifest["network"]:  # it is of format 1
-        body = "older student"
     return _CARD.format(
         labels=", ".join(map(_code, labels)),
         recipe=_code(training["recipe"]),

@@ -1,7 +1,8 @@
 """What the networks read of a word. Training and tagging share this code, so they cannot drift apart."""
 
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import lru_cache
 from itertools import chain, pairwise
 
 import numpy as np
@@ -16,6 +17,7 @@ CASES = 8
 LOWER, INITIAL, UPPER, TITLE, MIXED, DIGITS, ALPHANUMERIC, PUNCTUATION = range(CASES)
 GAPS = 3
 NGRAM_BUCKETS = 16_384
+_SHORT_PASSAGE = 64  # words
 
 
 def clipped(word: str) -> str:
@@ -57,8 +59,19 @@ def shapes(cases: Ints, gaps: Ints) -> Ints:
     return cases * GAPS + gaps
 
 
-def windows(opens: np.ndarray, dilations: Sequence[int]) -> Ints:
+def windows(opens: np.ndarray, dilations: tuple[int, ...]) -> Ints:
     """(layers, 3 * n): the three words that each convolution reads for a word; n past a passage's edge."""
+    if len(opens) <= _SHORT_PASSAGE and np.count_nonzero(opens) == 1:
+        return _windows_of_one_passage(len(opens), dilations)
+    return _windows(opens, dilations)
+
+
+@lru_cache(4 * _SHORT_PASSAGE)
+def _windows_of_one_passage(size: int, dilations: tuple[int, ...]) -> Ints:
+    return _windows(np.arange(size) == 0, dilations)
+
+
+def _windows(opens: np.ndarray, dilations: tuple[int, ...]) -> Ints:
     size, steps = len(opens), np.array(dilations)[:, None]
     words, firsts = np.arange(size), opens.nonzero()[0]
     passage = np.add.accumulate(opens, dtype=np.int64)  # from 1
@@ -95,7 +108,7 @@ class Pieces:
         own = [at for at, special in enumerate(framed.special_tokens_mask) if not special]
         self._opening, self._closing = framed.ids[: own[0]], framed.ids[own[-1] + 1 :]
         self._spaces = {tokenizer.token_to_id(mark) for mark in "▁Ġ"}
-        self._unknown = tokenizer.encode(" ?", add_special_tokens=False).ids[-1:]
+        self.unknown: int = tokenizer.encode(" ?", add_special_tokens=False).ids[-1]
         self._prepare = _preparation(tokenizer)
 
     def __call__(self, words: list[str]) -> list[list[int]]:
@@ -124,7 +137,7 @@ class Pieces:
             if word is not None and piece not in self._spaces:
                 pieces = found[word]
                 pieces[WORD_PIECES - 1 :] = [piece]  # past the limit, the last piece replaces the one before
-        return [pieces or self._unknown for pieces in found]
+        return [pieces or [self.unknown] for pieces in found]
 
     def framed(self, passages: list[list[list[int]]]) -> tuple[Ints, Ints, Ints]:
         """An encoder's input, from the pieces of each word of each passage: three of (passages, pieces).

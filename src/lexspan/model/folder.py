@@ -10,9 +10,10 @@ from typing import Any
 import orjson
 
 from lexspan import __version__
+from lexspan.collector import in_bulk
 from lexspan.errors import LexspanError
 from lexspan.files import StrPath, recover, staged
-from lexspan.terms.term import Term, in_bulk
+from lexspan.terms.term import Term
 
 FORMAT = 2
 MANIFEST = "lexspan.json"
@@ -132,8 +133,15 @@ def read(folder: StrPath) -> Model:
         raise LexspanError(
             f"{folder}: the model is damaged: {name} {state}. Copy it again, or retrain."
         ) from None
-    manifest.setdefault("language", "en")  # format 1 has none, and inflected every list as English
+    if manifest["format"] == 1:
+        _migrate_format_1(manifest)
     return Model(manifest, files)
+
+
+def _migrate_format_1(manifest: dict[str, Any]) -> None:
+    manifest["language"] = "en"  # it inflected every list as English
+    if manifest["network"]["body"] == "student":
+        manifest["network"] |= {"body": "n-gram student", "dilations": [1, 2, 1]}
 
 
 def _hash(data: bytes) -> str:

@@ -1,8 +1,7 @@
 """The exported networks, on ONNX Runtime. Each turns a block of text into proposals."""
 
-import threading
 from collections.abc import Callable, Mapping
-from itertools import chain, count, pairwise
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,9 +12,8 @@ from tokenizers import Tokenizer
 from lexspan.model import features, heads, spans
 from lexspan.model.folder import Model
 from lexspan.model.spans import Proposals
-from lexspan.text.hashing import Hashes, WordTable
 from lexspan.text.segments import opens_paragraph
-from lexspan.text.words import BLOCK, Block, Ints
+from lexspan.text.words import Block, Ints
 
 Head = Callable[[np.ndarray, np.ndarray, Mapping[str, np.ndarray]], Proposals]
 """Takes the words' outputs, whether no mention may run into each word, and the head's weights."""
@@ -26,8 +24,6 @@ HEADS: dict[str, Head] = {
     "pointers": heads.pointers,
     "tags": heads.tags,
 }
-_CACHED_WORDS = 50_000
-_FORMAT_1_DILATIONS = (1, 2, 1)
 
 
 def session(graph: bytes, keep_buffers: bool = True) -> onnxruntime.InferenceSession:
@@ -62,76 +58,6 @@ class Network:
 
     def outputs(self, block: Block, gaps: Ints, opens: np.ndarray) -> np.ndarray:
         raise NotImplementedError
-
-
-class Student(Network):
-    """Convolutions over word vectors, which are computed once per distinct word and kept."""
-
-    def __init__(self, model: Model) -> None:
-        super().__init__(model)
-        self._word_graph = session(model.files["words.onnx"])
-        self._grams = self.weights["grams"].astype(np.float32) if "grams" in self.weights else None
-        """Only a student of format 1 reads character n-grams."""
-        self._dilations = self.settings.get("dilations", _FORMAT_1_DILATIONS)
-        size = self.settings["size"] if self._grams is None else self._grams.shape[1]
-        self._rows: dict[str, int] = {}
-        self._row_table = WordTable(self._rows_of, 1)  # looks up a block without making its strings
-        # Room for one more block. Pages that are never written take no memory.
-        self._vectors = np.empty((_CACHED_WORDS + 4 * BLOCK, size), np.float32)
-        self._lock = threading.Lock()
-
-    def outputs(self, block: Block, gaps: Ints, opens: np.ndarray) -> np.ndarray:
-        with self._lock:
-            if len(self._rows) > _CACHED_WORDS:
-                self._rows, self._row_table = {}, WordTable(self._rows_of, 1)
-            vectors = self._vectors.take(self._row_table(block)[:, 0].view(np.int64), axis=0)
-        feed = {"vectors": vectors, "gaps": gaps, "windows": features.windows(opens, self._dilations)}
-        found: np.ndarray = self.graph.run(None, feed)[0]
-        return found
-
-    def _rows_of(self, words: list[str]) -> Hashes:
-        """(words, 1): the row of each word's vector, which is computed if the word is new."""
-        words, used = list(map(features.clipped, words)), len(self._rows)  # whole, they would fill the memory
-        if new := [word for word in dict.fromkeys(words) if word not in self._rows]:
-            self._vectors[used : used + len(new)] = self.word_vectors(list(map(features.plain, new)))
-            self._rows.update(zip(new, count(used), strict=False))
-        return np.array([self._rows[word] for word in words], np.uint64)[:, None]
-
-    def word_vectors(self, words: list[str]) -> np.ndarray:
-        """(words, size), for plain words."""
-        pieces = self.pieces(words)
-        flat = np.fromiter(chain.from_iterable(pieces), np.int64)
-        counts = np.fromiter(map(len, pieces), np.int64)
-        stops = counts.cumsum()
-        table = self.weights["pieces"][flat] * self.weights["piece_scales"][flat, None]
-        trio = np.hstack(
-            [table[stops - counts], _means(table, np.arange(len(flat)), counts), table[stops - 1]]
-        )
-        cases = np.fromiter(map(features.case, words), np.int64)
-        feed = {"pieces": trio, "cases": cases}
-        if self._grams is not None:
-            feed["grams"] = _means(self._grams, *features.ngrams(words))
-        vectors: np.ndarray = self._word_graph.run(None, feed)[0]
-        return vectors
-
-
-def _means(table: np.ndarray, rows: Ints, counts: Ints) -> np.ndarray:
-    """The mean of each run of a table's rows, added up in order.
-
-    Runs of one length go together, which beats `reduceat`. A few runs are quicker padded with zeros.
-    """
-    firsts = counts.cumsum() - counts
-    if len(counts) < 32:
-        steps = np.arange(counts.max())[:, None]
-        sums = table.take(rows.take(firsts + steps, mode="clip"), axis=0)
-        sums = (sums * (steps < counts)[..., None]).sum(axis=0)
-    else:
-        sums = np.empty((len(counts), table.shape[1]), np.float32)
-        for size in set(counts.tolist()):
-            runs = np.flatnonzero(counts == size)
-            sums[runs] = table.take(rows[firsts[runs] + np.arange(size)[:, None]], axis=0).sum(axis=0)
-    means: np.ndarray = sums / counts.astype(np.float32)[:, None]
-    return means
 
 
 class Transformer(Network):
@@ -169,6 +95,3 @@ class Nothing(Network):
 
     def __call__(self, block: Block) -> Proposals:
         return Proposals(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros((0, 1), np.float32))
-
-
-BODIES = {"student": Student, "transformer": Transformer, "none": Nothing}

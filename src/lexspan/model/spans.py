@@ -39,10 +39,16 @@ def gated(doubt: np.ndarray, opens: np.ndarray, widest: int) -> tuple[Ints, Ints
     is_cut_off = opens.take(words)
     is_cut_off[1:] |= words[1:] - words[:-1] > 1
     totals = np.add.accumulate(own + GATE * is_cut_off, dtype=np.float64)
-    counts = np.minimum(totals.searchsorted(totals - own + GATE) - places, widest)
-    first = places.repeat(counts)
-    ends = np.add.accumulate(counts)
-    return words, first, np.arange(len(first)) + (places + counts - ends).repeat(counts)
+    stops = np.minimum(totals.searchsorted(totals - own + GATE), places + widest)
+    return words, *spread(places, stops - 1)
+
+
+def spread(first: Ints, last: Ints) -> tuple[Ints, Ints]:
+    """For each word of each span: the span's row, and the word."""
+    stops = last + 1
+    widths = stops - first
+    rows = np.arange(len(first)).repeat(widths)
+    return rows, np.arange(len(rows)) + (stops - np.add.accumulate(widths)).repeat(widths)
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:

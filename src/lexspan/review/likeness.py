@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lexspan.model.features import plain
-from lexspan.model.networks import Student
+from lexspan.model.student import Student
 from lexspan.tagging.tagger import Tagger
 from lexspan.training.regression import ridge_left_out
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lexspan import __version__
+from lexspan.collector import collecting_seldom
 from lexspan.errors import LexspanError, Report, require
 from lexspan.files import recover, unwritable
 from lexspan.formats import output
@@ -16,7 +17,7 @@ from lexspan.runs.jobs import Job, Pipe, Result, Task, results_of
 from lexspan.runs.parts import Part, split
 from lexspan.runs.resume import Spool, spool_for
 from lexspan.runs.sinks import JsonLines, Sink
-from lexspan.runs.workers import Pool, collecting_seldom, cores, run_locally
+from lexspan.runs.workers import Pool, cores, run_locally
 
 LONG_INPUT = 1 << 24
 """Bytes of files from which workers pay even for a matcher, and so start at once."""

@@ -16,10 +16,11 @@ from distributed.comm import CommClosedError, parse_address
 from distributed.comm.registry import get_backend
 
 from lexspan import __version__
+from lexspan.collector import collecting_seldom
 from lexspan.errors import LexspanError, Report
 from lexspan.runs.jobs import Job, Result, Task
 from lexspan.runs.references import Unseen, by_reference, by_value, followed, holds_no_text
-from lexspan.runs.workers import collecting_seldom, in_order
+from lexspan.runs.workers import in_order
 
 PREFIX = "lexspan-"
 BUNDLE_SECONDS = 2.0

@@ -10,12 +10,13 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
+from lexspan.collector import collecting_seldom
 from lexspan.errors import LexspanError
 from lexspan.runs import processes
 
@@ -26,7 +27,6 @@ PATIENCE = 0.5
 """Seconds of work, about what a worker takes to start, that are done before any is started."""
 AHEAD = 4
 """Tasks under way for each worker, so that one slow task does not leave the others idle."""
-OBJECTS_PER_COLLECTION = 30_000
 
 
 def cores() -> int:
@@ -36,19 +36,6 @@ def cores() -> int:
         quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_bytes().split())
         count = min(count, math.ceil(quota / period))
     return count
-
-
-@contextmanager
-def collecting_seldom() -> Iterator[None]:
-    """Keep the garbage collector from walking the term list, and a part's documents, again and again."""
-    thresholds = gc.get_threshold()
-    gc.freeze()
-    gc.set_threshold(OBJECTS_PER_COLLECTION)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
-        gc.unfreeze()
 
 
 def in_order(futures: Iterator[Any], workers: Callable[[], int]) -> Iterator[Any]:

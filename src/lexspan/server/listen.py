@@ -14,9 +14,9 @@ import uvicorn
 from fastapi import FastAPI
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
+from lexspan.collector import collecting_seldom
 from lexspan.errors import LexspanError
 from lexspan.runs import processes
-from lexspan.runs.workers import collecting_seldom
 
 GRACE = 5
 """Seconds that requests under way get to finish, once the server is told to stop."""

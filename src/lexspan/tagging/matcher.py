@@ -2,6 +2,7 @@
 
 from typing import Any, Self
 
+from lexspan.collector import in_bulk
 from lexspan.documents import Entity
 from lexspan.tagging.batch import Batch, Draft, Enricher
 from lexspan.tagging.enrichers.abbreviations import Abbreviations
@@ -10,7 +11,7 @@ from lexspan.tagging.pipeline import Pipeline
 from lexspan.terms.lists import read_lists
 from lexspan.terms.matching.finder import BareHit, Finder, Hit
 from lexspan.terms.matching.plain import PlainFinder
-from lexspan.terms.term import Term, in_bulk
+from lexspan.terms.term import Term
 from lexspan.text.language import language_code
 from lexspan.text.words import BLOCK
 

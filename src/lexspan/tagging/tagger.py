@@ -4,12 +4,13 @@ import dataclasses
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from lexspan.collector import in_bulk
 from lexspan.documents import Entity
 from lexspan.errors import LexspanError
 from lexspan.files import StrPath
 from lexspan.model import folder
+from lexspan.model.bodies import network_of
 from lexspan.model.card import card
-from lexspan.model.networks import BODIES
 from lexspan.model.spans import FLOOR
 from lexspan.tagging.batch import Batch, Draft, Enricher, Proposal
 from lexspan.tagging.decoding import SURE, Decoder
@@ -20,9 +21,11 @@ from lexspan.tagging.pipeline import Pipeline
 from lexspan.terms.lists import read_lists
 from lexspan.terms.matching.finder import BareHit, Finder, Taken
 from lexspan.terms.matching.plain import PlainFinder
-from lexspan.terms.term import in_bulk
 from lexspan.text.language import language_code
-from lexspan.text.words import Block, batches
+from lexspan.text.words import BLOCK, Block, batches
+
+# In these each character is a word, so a block needs fewer for its states to stay in the processor's cache.
+_UNSPACED_LANGUAGES = ("ja", "km", "ko", "lo", "my", "th", "zh")
 
 
 class Tagger(Pipeline):
@@ -37,10 +40,11 @@ class Tagger(Pipeline):
         self.terms, excluded = folder.unpack_terms(model.files["terms.json"])
         kind = PlainFinder if self.decoder.matching == "plain" else Finder
         self.finder = kind([] if self.decoder.matching == "none" else self.terms, excluded, self.language)
+        self.block_size = BLOCK // 4 if self.language in _UNSPACED_LANGUAGES else BLOCK
         self.labels = sorted({*self.decoder.labels, *self.finder.labels})
         self.summary = ""
         """What training found, if this tagger comes straight from `train`."""
-        self.network = BODIES[model.manifest["network"]["body"]](model)
+        self.network = network_of(model)
         self.linker = Linker(self.terms, model.files, self.language, guess)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -1,8 +1,5 @@
 """One line of a term list."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import NamedTuple
 
 
@@ -29,15 +26,3 @@ def one_concept(terms: list[Term]) -> Term:
     if len({term.concept or term.name for term in best}) == 1:
         return best[0]
     return best[0]._replace(concept=None, name=None)
-
-
-@contextmanager
-def in_bulk() -> Iterator[None]:
-    """For making many terms. Otherwise the garbage collector scans the list again and again as it grows."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if collecting:
-            gc.enable()

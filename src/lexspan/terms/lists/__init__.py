@@ -7,12 +7,13 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from lexspan.collector import in_bulk
 from lexspan.errors import LexspanError, Report, refuse
 from lexspan.terms.lists.layout import ROLES
 from lexspan.terms.lists.marks import apply_marks
 from lexspan.terms.lists.request import Request
 from lexspan.terms.lists.sources import TermSource, source_terms
-from lexspan.terms.term import Term, in_bulk
+from lexspan.terms.term import Term
 from lexspan.text.names import name_key
 
 __all__ = ["TermSource", "read_lists", "read_terms"]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lexspan.model.spans import spread
 from lexspan.text.words import Ints
 from lexspan.training.data.corpus import Span
 
@@ -74,10 +75,3 @@ class Targets:
         np.add.at(found, words[~unknown], self.probabilities[rows[~unknown]])
         found[words[unknown][found[words[unknown]].sum(axis=1) < 0.5]] = np.nan
         return found.clip(max=1)
-
-
-def spread(first: Ints, last: Ints) -> tuple[Ints, Ints]:
-    """For each word of each span: the span's row, and the word."""
-    widths = last - first + 1
-    rows = np.repeat(np.arange(len(first)), widths)
-    return rows, np.arange(len(rows)) + np.repeat(first - (np.cumsum(widths) - widths), widths)

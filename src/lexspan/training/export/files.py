@@ -7,9 +7,9 @@ import safetensors.numpy
 from torch import nn
 
 from lexspan.errors import LexspanError
+from lexspan.model.bodies import network_of
 from lexspan.model.features import Pieces
 from lexspan.model.folder import Model
-from lexspan.model.networks import BODIES
 from lexspan.text.words import BLOCK, Ints, blocks
 from lexspan.training.data.corpus import Corpus, ranges
 from lexspan.training.networks.encoder import Batch
@@ -36,7 +36,7 @@ def relative_error(
 
     `batches` gives the model's inputs for some words of one document.
     """
-    network = BODIES[exported.manifest["network"]["body"]](exported)
+    network = network_of(exported)
     from_files, from_model = [], []
     for text, words in zip(corpus.texts, ranges(corpus.documents), strict=True):
         if len(words):

@@ -7,9 +7,11 @@ exact. So a word's result cannot depend on what else is in its batch.
 from typing import cast
 
 import numpy as np
+import orjson
 import torch
 from torch import Tensor, nn
 
+from lexspan.model.features import Pieces, plain
 from lexspan.model.folder import Model
 from lexspan.training.export.files import disagreement, packed, relative_error
 from lexspan.training.export.graph import TABLE_ROWS, Graph, narrow_rows, quantised
@@ -17,6 +19,7 @@ from lexspan.training.networks.head import SpanModel
 from lexspan.training.networks.student import Student, WordVectors
 
 _TOLERANCE = 0.1
+_READY_PIECES = 52_000
 _SAMPLED_PASSAGES = 200  # on which the 8-bit scales are chosen
 _CLIPPED = 1e-5  # the share of a layer's inputs that may lie past each end of its 8-bit range
 
@@ -34,16 +37,23 @@ def export_student(model: SpanModel, student: Student) -> Model:
     }
     pieces, scales = narrow_rows(student.embeddings.split(TABLE_ROWS))
     weights = model.weights() | {"pieces": pieces.cpu().numpy(), "piece_scales": scales.cpu().numpy()}
-    network = {
-        "body": "student",
-        "head": "spans",
-        "size": student.shape.size,
-        "dilations": list(student.shape.dilations),
-    }
-    exported = packed(network, student.pieces, weights, graphs)
+    words = _ready_words(student.pieces)
+    vectors, word_scales = narrow_rows(student.word_vectors(words))
+    weights |= {"words": vectors.cpu().numpy(), "word_scales": word_scales[:, None].cpu().numpy()}
+    network = {"body": "student", "head": "spans", "dilations": list(student.shape.dilations)}
+    exported = packed(network, student.pieces, weights, graphs | {"words.json": orjson.dumps(words)})
     if relative_error(exported, model, student.corpus, lambda words: [student.batch([words])]) <= _TOLERANCE:
         return exported
     raise disagreement()
+
+
+def _ready_words(pieces: Pieces) -> list[str]:
+    """The words whose vectors the model holds: those among the encoder's first pieces, whatever the text."""
+    tokenizer = pieces.tokenizer
+    numbers = range(min(tokenizer.get_vocab_size(), _READY_PIECES))
+    spelled = {plain(text.strip()) for text in tokenizer.decode_batch([[number] for number in numbers])}
+    words = sorted(word for word in spelled if word.isalnum() or len(word) == 1)
+    return [word for word, own in zip(words, pieces(words), strict=True) if len(own) == 1]
 
 
 def _word_graph(vectors: WordVectors, samples: Samples) -> bytes:

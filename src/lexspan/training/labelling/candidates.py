@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from lexspan.model.features import PUNCTUATION
+from lexspan.model.spans import spread
 from lexspan.text.words import Ints
 from lexspan.training.arrays import group_means, preceding
-from lexspan.training.data.targets import spread
 from lexspan.training.labelling.boundaries import CERTAIN, SUFFIXES
 from lexspan.training.labelling.likeness import Likeness
 from lexspan.training.labelling.seeds import Seeds, phrase_numbers

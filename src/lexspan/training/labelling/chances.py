@@ -31,41 +31,41 @@ _COMMON = 2e-4  # the share of the text above which a phrase is more and more li
 class UnlistedWeights:
     """What each clue adds to the logit that an unlisted span is a name."""
 
-    always: float = 1.2
-    name: float = 0.7
-    name_by_resemblance: float = 0.35
+    always: float = 0.8
+    name: float = 0.2
+    name_by_resemblance: float = 0.6
     """The logits of the two chances in `Coverage`."""
-    missed: float = 0.7
+    missed: float = 0.9
     """The log of the chance that the list would lack it."""
-    above_weak: float = 2.3
+    above_weak: float = 2.5
     """How far it resembles the listed names more than the weakest of them do."""
-    evenness: float = -3.3
+    evenness: float = -3.4
     """How near those weakest come to the typical ones. If listed names vary much, unlisted ones do too."""
     one_of_a_kind: float = 4.0
     """The listed names are all used alike, as in forms and logs, and it is used as they are."""
-    above_noise: float = 1.2
+    above_noise: float = 1.1
     """The log of how far its words stand out from ordinary ones."""
-    far_above_noise: float = 1.0
-    edges: float = 0.55
+    far_above_noise: float = 1.35
+    edges: float = 1.2
     """The log of the chance of its edges."""
-    width: float = 0.8
+    width: float = 1.4
     """The log of its number of words, which offsets what each tie costs."""
-    ending: float = 0.3
-    common: float = -0.8
+    ending: float = 1.0
+    common: float = -0.9
     """The log of how frequent it is, for a name. "Drug" and "band" are used like names, and name the kind."""
-    fragment: float = -0.3
+    fragment: float = -0.1
     """The log of how much more frequent its rarest word is than the phrase."""
-    capitalised: float = 0.6
+    capitalised: float = 0.4
     """It has capitals, as its label's names do."""
-    uncapitalised: float = -2.0
+    uncapitalised: float = -1.5
     """It lacks them."""
     capitals_mark_names: float = 4.0
     """It has them, and the list has so many of the words with capitals that most others must be names too."""
-    crowded: float = 2.0
+    crowded: float = 2.5
     """The list has so many of the text's words, as in work orders, that few phrases are anything else."""
-    unsure_label: float = -2.0
+    unsure_label: float = -2.5
     """It is as like one label's names as another's, as names of a kind that is not listed are."""
-    kind: float = -1.0
+    kind: float = -0.5
     """It is its label's own name."""
 
 
@@ -73,7 +73,7 @@ class UnlistedWeights:
 class ListedWeights:
     """The same for a match."""
 
-    always: float = -3.0
+    always: float = -2.4
     bounded: float = 4.0
     resemblance: float = 1.35
     this_use: float = 1.5

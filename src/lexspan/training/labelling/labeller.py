@@ -46,8 +46,7 @@ class Labeller:
 
         # Read the text.
         words = max(most_words, _LEAST_READ) if job.fully_annotated else len(job.corpus)
-        layers = sorted({job.encoder.layer_at(share * self.depth) for share in (0.75, 1)})
-        vectors = main_axes(read_states(job, layers, words), job.corpus, self.axes)
+        vectors = self.read(job, words)
 
         # Find the spans that resemble the matches, and let a teacher judge each in its sentence.
         if not job.fully_annotated and matches.labelled:
@@ -59,3 +58,8 @@ class Labeller:
         listed = {term.text for term in job.matcher.terms}
         doubted = (matches.doubted | job.contextual | overruled) & listed
         return Labels(targets, vectors, sorted(doubted), sorted(in_lower_case & listed - doubted))
+
+    def read(self, job: Job, words: int) -> np.ndarray:
+        """(words, axes): what the encoder makes of at least so many of the corpus's first words."""
+        layers = sorted({job.encoder.layer_at(share * self.depth) for share in (0.75, 1)})
+        return main_axes(read_states(job, layers, words), job.corpus, self.axes)

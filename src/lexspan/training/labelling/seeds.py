@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from lexspan.model.spans import spread
 from lexspan.text.words import Ints
 from lexspan.training.data.corpus import Corpus, Span
-from lexspan.training.data.targets import spread
 
 NO_LABEL = -1
 _REPEAT_WORTH = 0.3  # a name that is seen n times counts as n to this power

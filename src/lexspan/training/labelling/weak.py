@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,6 +28,18 @@ _CONFIRMED = 2.5  # the logit of an accepted term, which a far likelier span aro
 _JUDGED_REACH = 8.0  # the logit for each unit of cosine by which a use is nearer to a yes than to a no
 
 
+class Evidence(NamedTuple):
+    """What is known of each candidate."""
+
+    candidates: Candidates
+    spans: list[Span]
+    is_match: np.ndarray
+    label: np.ndarray
+    """The one that it has if it is a name."""
+    clues: dict[str, np.ndarray]
+    """Empty if nothing can be learned from the list."""
+
+
 @dataclass(frozen=True)
 class WeakLabeller:
     ties: TieWeights = field(default_factory=TieWeights)
@@ -39,23 +52,11 @@ class WeakLabeller:
 
     def label(self, job: Job, vectors: np.ndarray, matches: Matches) -> Targets:
         """`vectors` is (words, axes). Terms that prove to be unlike the others are doubted in `matches`."""
-        matched = Seeds(job.corpus, matches.labelled, len(job.labels))
-        seeds, words, candidates = self._candidates(job, vectors, matched, matches)
-        spans = list(zip(candidates.first.tolist(), candidates.last.tolist(), strict=True))
-
-        phrases = compare_phrases(vectors, candidates, seeds, words, _among(spans, matches.refused()))
-        own_label = matched.label_of(candidates.first, candidates.last)
-        is_match = own_label != NO_LABEL
-        if recognises_names(phrases):
-            coverage = fit_coverage(candidates, phrases)
-            lowered = _lowered(matched, matches, spans)
-            clues = chances.clues(matched, job.labels, candidates, words, phrases, coverage, lowered)
+        candidates, spans, is_match, label, clues = self.evidence(job, vectors, matches)
+        if clues:
             logits = np.where(
                 is_match, chances.weigh(clues, self.listed), chances.weigh(clues, self.unlisted)
             )
-            names = dict(zip(spans, coverage.name[candidates.phrase].tolist(), strict=True))
-            namelike = set(compress(spans, clues["this_use"] > chances.NAMELIKE_USE))
-            matches.doubt(doubts.unlike(job, matches, names, namelike) - job.confirmed)
         else:
             logits = np.where(is_match, CERTAIN, -CERTAIN)
             job.notes.append(NOTHING_LEARNED)
@@ -63,13 +64,31 @@ class WeakLabeller:
         logits = _following_judged_uses(job, vectors, candidates, spans, logits)
         logits[_among(spans, matches.refused())] = -CERTAIN
 
-        label = seeds.label_of(candidates.first, candidates.last)
-        label = np.where(
-            is_match, own_label, np.where(label == NO_LABEL, phrases.label[candidates.phrase], label)
-        )
         targets = _shared(candidates, self.sharpness * logits, label, len(job.labels))
         undecided = Targets.of(dict.fromkeys(matches.ambiguous), len(job.labels))
         return _yielding_to_annotations(job, undecided + targets)
+
+    def evidence(self, job: Job, vectors: np.ndarray, matches: Matches) -> Evidence:
+        """All that comes before the clues are weighed."""
+        matched = Seeds(job.corpus, matches.labelled, len(job.labels))
+        seeds, words, candidates = self._candidates(job, vectors, matched, matches)
+        spans = list(zip(candidates.first.tolist(), candidates.last.tolist(), strict=True))
+        phrases = compare_phrases(vectors, candidates, seeds, words, _among(spans, matches.refused()))
+
+        own_label, grown_label = (one.label_of(candidates.first, candidates.last) for one in (matched, seeds))
+        is_match = own_label != NO_LABEL
+        likeliest = np.where(grown_label == NO_LABEL, phrases.label[candidates.phrase], grown_label)
+        label = np.where(is_match, own_label, likeliest)
+        if not recognises_names(phrases):
+            return Evidence(candidates, spans, is_match, label, {})
+
+        coverage = fit_coverage(candidates, phrases)
+        lowered = _lowered(matched, matches, spans)
+        clues = chances.clues(matched, job.labels, candidates, words, phrases, coverage, lowered)
+        names = dict(zip(spans, coverage.name[candidates.phrase].tolist(), strict=True))
+        namelike = set(compress(spans, clues["this_use"] > chances.NAMELIKE_USE))
+        matches.doubt(doubts.unlike(job, matches, names, namelike) - job.confirmed)
+        return Evidence(candidates, spans, is_match, label, clues)
 
     def _candidates(
         self, job: Job, vectors: np.ndarray, matched: Seeds, matches: Matches

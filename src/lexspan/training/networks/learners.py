@@ -1,6 +1,6 @@
 """The learners: from targets to an exported model."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import cycle
 
 import numpy as np
@@ -21,7 +21,8 @@ from lexspan.training.networks.loop import Linear, Schedule, fit, one_thread
 from lexspan.training.networks.student import Student, StudentShape
 
 _SHORT_WORDS = 2  # characters, on average
-_MANY_ANNOTATED = 30_000  # words
+_MANY_ANNOTATED, _LITTLE_TEXT = 30_000, 50_000  # words
+_WIDE, _SWAPPED = 96, 0.3  # for `StudentShape`
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Distiller:
         guess = Linear(self.shape.size, hints.shape[1], device=job.device)
 
         def loss(passages: list[Ints]) -> Tensor:
-            batch = student.batch(passages)
+            batch = student.batch(passages, job.rng)
             own, hinted = student(*batch.inputs), np.flatnonzero(batch.words < len(hints))
             misses = guess(own[hinted]) - hints[batch.words[hinted]].to(own)
             hint_loss: Tensor = misses.square().sum() / (len(own) * hints.shape[1])
@@ -70,16 +71,20 @@ class Distiller:
         return export_student(model, student)
 
 
-ROOMY = Distiller(StudentShape(size=96, word_dropout=0.1), enough_steps=2600, hint_weight=6.0)
-"""A wider student, which may learn more by heart."""
+BY_HEART = Distiller(StudentShape(word_dropout=0.1), enough_steps=2600, hint_weight=6.0)
+"""A student that may learn more by heart."""
 
 
 def distiller_for(job: Job) -> Distiller:
-    """Many annotations are worth learning by heart. And where each character is a word, as in Chinese, new
-    text has few new ones, and the convolutions must also put them together.
-    """
+    """The student that suits a job's text."""
+    if job.raw_start >= _MANY_ANNOTATED:  # they are worth learning by heart, and by a wider network
+        return replace(BY_HEART, shape=replace(BY_HEART.shape, size=_WIDE))
     word_sizes = np.array(list(map(len, job.corpus.vocabulary)))[job.corpus.words]
-    return ROOMY if job.raw_start >= _MANY_ANNOTATED or word_sizes.mean() < _SHORT_WORDS else Distiller()
+    if word_sizes.mean() < _SHORT_WORDS:  # each character is a word, so new text has few new ones
+        return BY_HEART
+    if len(job.corpus) < _LITTLE_TEXT:  # most of new text's names will be unseen
+        return Distiller(StudentShape(swapped=_SWAPPED))
+    return Distiller()
 
 
 @dataclass(frozen=True)

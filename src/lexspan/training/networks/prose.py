@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lexspan.model.features import LOWER, MIXED, UPPER
+from lexspan.model.spans import spread
 from lexspan.text.words import Ints
 from lexspan.training.data.corpus import Corpus
-from lexspan.training.data.targets import spread
 from lexspan.training.networks.encoder import Encoder, Reader
 
 _USUAL_PIECES = 128  # in a passage

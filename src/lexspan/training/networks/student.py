@@ -1,21 +1,30 @@
 """The student: a small network over word vectors that are computed once per distinct word."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
 import torch
+from tokenizers import Tokenizer
+from tokenizers.models import BPE, Unigram, WordPiece
 from torch import Tensor, nn
 from torch.nn import functional
 
-from lexspan.model.features import CASES, GAPS, case, windows
+from lexspan.model.features import CASES, GAPS, WORD_CHARACTERS, Pieces, case, windows
+from lexspan.model.spans import spread
 from lexspan.text.words import Ints
 from lexspan.training.data.corpus import Corpus
 from lexspan.training.networks.encoder import Batch, Encoder
 from lexspan.training.networks.loop import Linear, dropout
 
 _SAMPLED_PIECES = 20_000
+_LONGEST_WORD = 4 * WORD_CHARACTERS + 1  # in bytes, with a space
+_WORDS_AT_ONCE = 8192
+_NEIGHBOURS = 16  # of a piece, among which it is swapped
+_SEARCHED_PIECES, _SEARCHED_AT_ONCE = 25_000, 512
+_FREQUENT = 5e-4  # the share of the text at which a word is swapped half as often as a rare one
 
 
 @dataclass(frozen=True)
@@ -30,6 +39,8 @@ class StudentShape:
     """How far each convolution reaches to either side, in words."""
     word_dropout: float = 0.35
     context_dropout: float = 0.1
+    swapped: float = 0.0
+    """How often a rare word's piece gives way in training to one like it, as a new name's would be."""
 
 
 def _narrowed(embeddings: Tensor, size: int) -> Tensor:
@@ -40,6 +51,32 @@ def _narrowed(embeddings: Tensor, size: int) -> Tensor:
     axes = axes[:, -size:] / variances[-size:].clamp(min=1e-12) ** 0.25
     axes /= ((sample - centre) @ axes).std()
     return embeddings @ axes.to(embeddings) - (centre @ axes).to(embeddings)
+
+
+def _neighbours(embeddings: Tensor, pieces: Tensor) -> Tensor:
+    """(pieces, _NEIGHBOURS): pieces with like embeddings. A random part of the table is searched for each."""
+    directions, found = functional.normalize(embeddings, dim=1), []
+    for part in pieces.split(_SEARCHED_AT_ONCE):
+        searched = torch.randperm(len(embeddings), device=embeddings.device)[:_SEARCHED_PIECES]
+        found.append(searched[(directions[part] @ directions[searched].T).topk(_NEIGHBOURS, dim=1).indices])
+    return torch.cat(found)
+
+
+def _longest_first(pieces: Pieces) -> Pieces:
+    """The same pieces, found by longest match. That loads and runs sooner than merges, and learns as well."""
+    tokenizer = Tokenizer.from_str(pieces.tokenizer.to_str())
+    model = tokenizer.model
+    has_bare_merges = isinstance(model, BPE) and not (
+        model.end_of_word_suffix or model.continuing_subword_prefix
+    )
+    if has_bare_merges or isinstance(model, Unigram):
+        tokenizer.model = WordPiece(
+            tokenizer.get_vocab(),
+            unk_token=tokenizer.id_to_token(pieces.unknown),
+            continuing_subword_prefix="",
+            max_input_chars_per_word=_LONGEST_WORD,
+        )
+    return Pieces(tokenizer)
 
 
 class WordVectors(nn.Module):
@@ -87,41 +124,60 @@ class Student(nn.Module):
 
     def __init__(self, encoder: Encoder, corpus: Corpus, shape: StudentShape) -> None:
         super().__init__()
-        self.corpus, self.pieces, self.shape = corpus, encoder.pieces, shape
+        self.corpus, self.pieces, self.shape = corpus, _longest_first(encoder.pieces), shape
         self.embeddings = _narrowed(encoder.model.get_input_embeddings().weight.detach(), shape.piece_size)
-        pieces = encoder.pieces(corpus.vocabulary)
-        self.features = self._piece_features(pieces)
-        self.cases = np.array(list(map(case, corpus.vocabulary)), np.int64)
         self.vectors, self.context = WordVectors(self.embeddings.shape[1], shape), Context(shape)
 
-    def _piece_features(self, pieces: list[list[int]]) -> Tensor:
-        """(vocabulary, 3 * piece_size): each word's first, mean and last piece."""
-        flat = torch.tensor(list(chain.from_iterable(pieces)), device=self.embeddings.device)
-        counts = torch.tensor(list(map(len, pieces)), device=self.embeddings.device)
-        stops = counts.cumsum(0)
-        means = functional.embedding_bag(flat, self.embeddings, stops - counts)
-        trio = [self.embeddings[flat[stops - counts]], means, self.embeddings[flat[stops - 1]]]
-        return torch.hstack(trio)
+        # The vocabulary's pieces lie in one row.
+        pieces = self.pieces(corpus.vocabulary)
+        self._counts = np.array(list(map(len, pieces)), np.int64)
+        self._firsts = self._counts.cumsum() - self._counts
+        self._used, self._row = np.unique(list(chain.from_iterable(pieces)), return_inverse=True)
+        self._cases = np.array(list(map(case, corpus.vocabulary)), np.int64)
+        shares = np.bincount(corpus.words) / len(corpus)
+        self._swap_chances = np.repeat(shape.swapped / (1 + shares / _FREQUENT), self._counts)
+
+    @cached_property
+    def _neighbours(self) -> Ints:
+        return _neighbours(self.embeddings, torch.from_numpy(self._used)).cpu().numpy()
 
     def forward(
         self,
-        distinct: Tensor,  # the batch's words, each once, as numbers in the vocabulary
-        cases: Tensor,
-        which: Tensor,  # (n,) places in `distinct`
+        pieces: Tensor,  # those of the batch's distinct words, in a row
+        counts: Tensor,  # (distinct,) how many each has
+        cases: Tensor,  # (distinct,)
+        which: Tensor,  # (n,) places among the distinct words
         gaps: Tensor,
         windows: Tensor,
     ) -> Tensor:
-        vectors = self.vectors(self.features.index_select(0, distinct), cases)
+        vectors = self._word_vectors(pieces, counts, cases)
         states: Tensor = self.context(vectors.index_select(0, which), gaps, windows)
         return states
 
-    def batch(self, passages: Sequence[Ints]) -> Batch:
+    def _word_vectors(self, pieces: Tensor, counts: Tensor, cases: Tensor) -> Tensor:
+        stops = counts.cumsum(0)
+        means = functional.embedding_bag(pieces, self.embeddings, stops - counts)
+        first, last = (self.embeddings.index_select(0, pieces[at]) for at in (stops - counts, stops - 1))
+        vectors: Tensor = self.vectors(torch.hstack([first, means, last]), cases)
+        return vectors
+
+    def word_vectors(self, words: list[str]) -> Iterator[Tensor]:
+        """The vectors of any plain words, a part at a time."""
+        for at in range(0, len(words), _WORDS_AT_ONCE):
+            some = words[at : at + _WORDS_AT_ONCE]
+            pieces = self.pieces(some)
+            inputs = list(chain.from_iterable(pieces)), list(map(len, pieces)), list(map(case, some))
+            yield self._word_vectors(*(torch.tensor(one, device=self.embeddings.device) for one in inputs))
+
+    def batch(self, passages: Sequence[Ints], rng: np.random.Generator | None = None) -> Batch:
+        """With an `rng`, some pieces are swapped."""
         batch = Batch.of(passages, self.embeddings.device)
         distinct, which = np.unique(self.corpus.words[batch.words], return_inverse=True)
-        return batch.feed(
-            distinct,
-            self.cases[distinct],
-            which,
-            self.corpus.gaps[batch.words],
-            windows(batch.opens, self.shape.dilations),
-        )
+        firsts, counts = self._firsts[distinct], self._counts[distinct]
+        _, places = spread(firsts, firsts + counts - 1)
+        pieces = self._used[self._row[places]]
+        if rng and self.shape.swapped:
+            others = self._neighbours[self._row[places], rng.integers(_NEIGHBOURS, size=len(places))]
+            pieces = np.where(rng.random(len(places)) < self._swap_chances[places], others, pieces)
+        gaps, around = self.corpus.gaps[batch.words], windows(batch.opens, self.shape.dilations)
+        return batch.feed(pieces, counts, self._cases[distinct], which, gaps, around)

@@ -43,7 +43,7 @@ class Frozen(nn.Module):
         batch, corpus = Batch.of(passages, self.project.weight.device), self.corpus
         words = batch.words
         return batch.feed(
-            self.states[words], shapes(corpus.cases[words], corpus.gaps[words]), windows(batch.opens, [1])[0]
+            self.states[words], shapes(corpus.cases[words], corpus.gaps[words]), windows(batch.opens, (1,))[0]
         )
 
 
