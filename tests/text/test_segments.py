@@ -10,8 +10,6 @@ TEXTS = [
     "She took St. John's wort.| It helped.",
     "Ask Dr. J. R. Smith, e.g. On Monday.| See Fig. 2 for more.",
     "He has hepatitis B.| No fever.| Why?| Nobody knows!",
-    "Philip K. Dick wrote it, with T. Poggio and X.Y. Feng.| Hepatitis B.| The end.",
-    "Take vitamin D.| Nausea came at 39 °C.| Rest helped in the U.S.| It did.",
     "E. coli grew in approx. five i.v. lines, etc. and so on.",
     "no fever today.| cough since monday.| dose is 2.5.| stop",
     'He said "stop!" and left.| "Go."| They went.',

@@ -11,7 +11,7 @@ from conftest import EXAMPLES
 from tokenizers import Tokenizer
 
 import lexspan
-from lexspan import Document, formats
+from lexspan import Document, Entity, formats
 from lexspan.model.features import WORD_PIECES, Pieces
 from lexspan.review.phrases import doubtful
 from lexspan.scoring import evaluate
@@ -112,6 +112,19 @@ def test_whole_names_are_found_from_their_listed_parts(adverts):
     assert found(adverts, "For details, write to Anna Dunford.") == ["Anna Dunford"]
     assert found(adverts, "For details, write to Anna K. Dunford.") == ["Anna K. Dunford"]
     assert found(adverts, "Experience of Node.js or C++ is essential.") == ["Node.js", "C++"]
+
+
+def test_no_name_is_found_inside_a_link_or_an_address(adverts):
+    text = "Experience of https://Kotlin.org/Scala or Redis@Django.com and Kotlin is essential."
+    assert [(entity.start, entity.text) for entity in adverts(text)] == [(text.rindex("Kotlin"), "Kotlin")]
+
+
+def test_annotations_inside_addresses_are_learned(encoder):
+    texts = [f"Write to {name}@clinic.org {when}." for name in ("pain", "rash") for when in range(8)]
+    tagger = lexspan.train(
+        annotations=[Document(t, entities=[Entity(9, 13, "Name")]) for t in texts], encoder=encoder
+    )
+    assert found(tagger, texts[0]) == ["pain"]
 
 
 def test_a_term_that_is_used_like_no_other_is_doubted(adverts):

@@ -8,6 +8,7 @@ from operator import attrgetter, itemgetter
 from lexspan.documents import Entity
 from lexspan.tagging.batch import Batch, Draft, Proposal, is_blocked
 from lexspan.terms.matching.finder import BareHit, exclusions
+from lexspan.terms.matching.surroundings import is_in_link
 from lexspan.terms.term import Term
 
 THRESHOLD = 0.45
@@ -36,6 +37,8 @@ class Decoder:
     """Listed terms that the user accepted in a review. Only a span that the network is sure of beats one."""
     doubted_in_lower_case: list[str] = field(default_factory=list)
     """Listed terms that lose their prior only where they lack their capital, as in "gym access"."""
+    avoids_links: bool = False
+    """Whether an unlisted name, like a listed one, may not be a part of a link or an address."""
 
     def __post_init__(self) -> None:
         self._doubted_in_lower_case = frozenset(self.doubted_in_lower_case)
@@ -100,6 +103,8 @@ class Decoder:
         for (start, end), chances in unlisted.items():
             score = max(chances)
             if score < least or not score or (blocking and is_blocked(blocking, start, end)):
+                continue
+            if self.avoids_links and is_in_link(text, start, end):
                 continue
             if self.nested or not trusted.holds(start, end):
                 yield score, Entity(start, end, self._best_label(chances), text[start:end], score, "model")

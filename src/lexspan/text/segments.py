@@ -33,10 +33,6 @@ _ABBREVIATIONS = frozenset("approx aprox conc dept evtl excl incl inkl resp subs
 _LONGEST_UNLISTED_ABBREVIATION = 3
 _LAST_WORD = re.compile(r"[\w.]*\Z")
 _INITIAL = re.compile(r"[^\W\d]\.")
-_LETTERS = re.compile(r"(?:[^\W\d]\.)*[^\W\d]")  # B, J.R
-_NEXT_WORD = re.compile(r"[^\W\d]{1,30}")
-_OPENERS = frozenset("A An The This These There It He She We They I In On At As If But No".split())  # noqa: SIM905
-_LONGEST_SMALL_WORD = 4  # by, and, with
 _LOOK_BACK = 16  # characters, which hold any abbreviation
 
 _BULLET = re.compile(r"[-–—]|[*•·▪◦‣●○■□☐☑☒✓>#|]|\(?(?:\d{1,2}|[a-z])[.)]\s")
@@ -137,19 +133,9 @@ def _is_full_stop(text: str, end: re.Match[str]) -> bool:
         is_short = word.isalpha() and len(word) <= _LONGEST_UNLISTED_ABBREVIATION
         is_dotted = "." in word and not word[-1].isdigit()
         return not (is_short or is_dotted or word.lower() in _ABBREVIATIONS)
-    if _LETTERS.fullmatch(word) and word.isupper():
-        is_initial = opens_line or lead.endswith(".") or _INITIAL.match(text, end.end())
-        return not (is_initial or _stands_in_a_name(lead, _NEXT_WORD.match(text, end.end())))
+    if len(word) == 1 and word.isupper():  # an initial, unless it is the B of "hepatitis B."
+        return not (opens_line or lead.endswith(".") or _INITIAL.match(text, end.end()))
     return not (following.isdigit() and word.lower() in _BEFORE_NUMBERS)
-
-
-def _stands_in_a_name(lead: str, following: re.Match[str] | None) -> bool:
-    """Whether initials are those of "Philip K. Dick" or "by T. Poggio", and not the B of "hepatitis B."."""
-    if not following or not following[0].istitle() or following[0] in _OPENERS:
-        return False
-    before = lead.rpartition(" ")[2]
-    is_noun = before.isalpha() and before.islower() and len(before) > _LONGEST_SMALL_WORD
-    return not (is_noun or before.endswith(("°", "-", "/")) or before.isdigit())
 
 
 def _lines_around(text: str, line_break: int) -> tuple[str, str]:

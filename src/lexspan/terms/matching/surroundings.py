@@ -48,6 +48,7 @@ _BEFORE_LETTER = re.compile(rf"(?<=\w{_HYPHEN})|(?<=°)")
 
 _LINK_CHARACTERS = re.compile(r"[!#-;=?-~]*")
 _LONGEST_LINK = 1_000
+_AROUND_WORDS = ("", " ", "\n")
 _LINK = re.compile(
     r"(?:\b[a-z]{2,8}://|\bwww\.).+"
     r"|(?<![\w.+-])[\w.+-]++@[\w-]++\.\w[\w.-]*"
@@ -122,14 +123,17 @@ def obstacle(text: str, start: int, end: int, language: str) -> str | None:
             return reasons[(found.lastindex or 1) - 1]
     if language == lexicon.ENGLISH and _ENGLISH_NON.match(text, start):  # elsewhere it is a negation
         return 'it follows "non"'
-    if _is_in_link(text, start, end):
+    if is_in_link(text, start, end):
         return "it is a part of a link or an address"
     if _is_in_name(text, start, end, language):
         return "it is a part of a longer name"
     return None
 
 
-def _is_in_link(text: str, start: int, end: int) -> bool:
+def is_in_link(text: str, start: int, end: int) -> bool:
+    """Whether a phrase is a part of a link or an address, and not all of it."""
+    if text[start - 1 : start] in _AROUND_WORDS and text[end : end + 1] in _AROUND_WORDS:  # as most are
+        return False
     floor = max(start - _LONGEST_LINK, 0)
     before = _link_characters(text[max(floor, text.rfind(" ", floor, start)) : start][::-1])[::-1]
     token = before + text[start:end] + _link_characters(text, end)

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from lexspan.model.features import case, gaps, passages, plain, sentence_edges
+from lexspan.model.features import INITIAL, LOWER, TITLE, case, gaps, passages, plain, sentence_edges
 from lexspan.text.words import Ints, Words
 
 Span = tuple[int, int]
@@ -30,7 +30,18 @@ class Corpus:
         self.cases: Ints = np.array(list(map(case, self.vocabulary)), np.int64)[self.words]
         self.gaps = gaps(split)
         self.documents: Ints = np.searchsorted(split.starts, self._begins)
-        self.sentences: Ints = np.union1d(sentence_edges(split), self.documents)
+        self.sentences: Ints = np.union1d(
+            np.setdiff1d(sentence_edges(split), self._after_initials()), self.documents
+        )
+        """A sentence that may end inside a name is taken with the next, so that the name can be learned."""
+
+    def _after_initials(self) -> Ints:
+        """The words that follow an initial, and are seldom in lower case: the Dick of "Philip K. Dick"."""
+        stops = np.flatnonzero((self.is_one_of(".") & (self.gaps == 0))[:-1])
+        after = stops[(stops > 0) & (self.cases[stops - 1] == INITIAL)] + 1
+        titled, lower = (np.bincount(self.folded, self.cases == shape) for shape in (TITLE, LOWER))
+        is_name = (self.cases[after] == TITLE) & (titled > lower)[self.folded[after]]
+        return after[is_name & (self.gaps[after] == 1)]
 
     @cached_property
     def folded_numbers(self) -> dict[str, int]:

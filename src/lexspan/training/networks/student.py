@@ -53,12 +53,13 @@ def _narrowed(embeddings: Tensor, size: int) -> Tensor:
     return embeddings @ axes.to(embeddings) - (centre @ axes).to(embeddings)
 
 
-def _neighbours(embeddings: Tensor, pieces: Tensor) -> Tensor:
-    """(pieces, _NEIGHBOURS): pieces with like embeddings. A random part of the table is searched for each."""
+def _like_pieces(embeddings: Tensor, pieces: Tensor) -> Tensor:
+    """(pieces, neighbours): pieces with like embeddings. A random part of the table is searched for each."""
     directions, found = functional.normalize(embeddings, dim=1), []
     for part in pieces.split(_SEARCHED_AT_ONCE):
         searched = torch.randperm(len(embeddings), device=embeddings.device)[:_SEARCHED_PIECES]
-        found.append(searched[(directions[part] @ directions[searched].T).topk(_NEIGHBOURS, dim=1).indices])
+        cosines = directions[part] @ directions[searched].T
+        found.append(searched[cosines.topk(min(_NEIGHBOURS, len(searched)), dim=1).indices])
     return torch.cat(found)
 
 
@@ -139,7 +140,7 @@ class Student(nn.Module):
 
     @cached_property
     def _neighbours(self) -> Ints:
-        return _neighbours(self.embeddings, torch.from_numpy(self._used)).cpu().numpy()
+        return _like_pieces(self.embeddings, torch.from_numpy(self._used)).cpu().numpy()
 
     def forward(
         self,
@@ -176,8 +177,9 @@ class Student(nn.Module):
         firsts, counts = self._firsts[distinct], self._counts[distinct]
         _, places = spread(firsts, firsts + counts - 1)
         pieces = self._used[self._row[places]]
-        if rng and self.shape.swapped:
-            others = self._neighbours[self._row[places], rng.integers(_NEIGHBOURS, size=len(places))]
+        if rng is not None and self.shape.swapped:
+            choices = rng.integers(self._neighbours.shape[1], size=len(places))
+            others = self._neighbours[self._row[places], choices]
             pieces = np.where(rng.random(len(places)) < self._swap_chances[places], others, pieces)
         gaps, around = self.corpus.gaps[batch.words], windows(batch.opens, self.shape.dilations)
         return batch.feed(pieces, counts, self._cases[distinct], which, gaps, around)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from lexspan.tagging.decoding import Decoder
+from lexspan.terms.matching.surroundings import is_in_link
 from lexspan.training.data.language import default_encoder
 from lexspan.training.job import Job, is_nested
 from lexspan.training.labelling.labeller import Labeller, Labels
@@ -41,7 +42,13 @@ def decoder(job: Job, labels: Labels) -> Decoder:
         doubted=labels.doubted,
         doubted_in_lower_case=labels.doubted_in_lower_case,
         confirmed=sorted(job.confirmed),
+        avoids_links=not _annotates_in_links(job),
     )
+
+
+def _annotates_in_links(job: Job) -> bool:
+    places = map(job.corpus.offsets, job.gold)
+    return any(is_in_link(job.corpus.texts[document], start, end) for document, start, end in places)
 
 
 RECIPE = Recipe("default", Settings, run, {"terms", "texts", "annotations", "exclude"}, default_encoder)
