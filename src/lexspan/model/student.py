@@ -13,6 +13,7 @@ from lexspan.text.hashing import Hashes, WordTable
 from lexspan.text.words import BLOCK, Block, Ints
 
 _CACHED_WORDS = 50_000  # beside the ready ones
+_FEW_WORDS = 64  # are sooner looked up as strings than by their hashes
 _FEW_RUNS = 32
 
 
@@ -42,7 +43,8 @@ class Student(Network):
         with self._lock:
             if len(self._rows) > len(self._ready_words) + _CACHED_WORDS:
                 self._forget()
-            vectors = self._vectors.take(self._row_table(block)[:, 0].view(np.int64), axis=0)
+            rows = self._rows_of(block.strings()) if len(block) < _FEW_WORDS else self._row_table(block)
+            vectors = self._vectors.take(rows[:, 0].view(np.int64), axis=0)
         windows = features.windows(opens, tuple(self.settings["dilations"]))
         found: np.ndarray = self.graph.run(None, {"vectors": vectors, "gaps": gaps, "windows": windows})[0]
         return found
