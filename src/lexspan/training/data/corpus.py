@@ -8,6 +8,7 @@ import numpy as np
 
 from lexspan.model.features import INITIAL, LOWER, TITLE, case, gaps, passages, plain, sentence_edges
 from lexspan.text.words import Ints, Words
+from lexspan.training.arrays import preceding
 
 Span = tuple[int, int]
 """A first and a last word, counted through the whole corpus."""
@@ -37,8 +38,7 @@ class Corpus:
 
     def _after_initials(self) -> Ints:
         """The words that follow an initial, and are seldom in lower case: the Dick of "Philip K. Dick"."""
-        stops = np.flatnonzero((self.is_one_of(".") & (self.gaps == 0))[:-1])
-        after = stops[(stops > 0) & (self.cases[stops - 1] == INITIAL)] + 1
+        after = np.flatnonzero((self.stops_initial & (self.gaps == 0))[:-1]) + 1
         titled, lower = (np.bincount(self.folded, self.cases == shape) for shape in (TITLE, LOWER))
         is_name = (self.cases[after] == TITLE) & (titled > lower)[self.folded[after]]
         return after[is_name & (self.gaps[after] == 1)]
@@ -58,6 +58,11 @@ class Corpus:
     def opens(self) -> np.ndarray:
         """Whether each word is a sentence's first."""
         return np.isin(np.arange(len(self)), self.sentences)
+
+    @cached_property
+    def stops_initial(self) -> np.ndarray:
+        """Whether each word is a stop that follows a capital letter on its own."""
+        return np.asarray(self.is_one_of(".") & preceding(self.cases == INITIAL))
 
     def is_one_of(self, words: Iterable[str]) -> np.ndarray:
         """Whether each word is among some case-folded ones."""

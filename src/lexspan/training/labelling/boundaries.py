@@ -107,10 +107,9 @@ def _either(values: np.ndarray) -> np.ndarray:
 
 def _closes_initial(corpus: Corpus) -> np.ndarray:
     """Whether each word is a stop between a lone capital and a capitalised word or another initial."""
-    is_initial, is_stop = corpus.cases == INITIAL, corpus.is_one_of(".")
-    closes = is_stop & preceding(is_initial)
+    closes = corpus.stops_initial
     is_lone = ~preceding(preceding(closes))  # the S of "U.S. President" is not
-    goes_on = following(is_initial) | (following(corpus.cases == TITLE) & is_lone)
+    goes_on = following(corpus.cases == INITIAL) | (following(corpus.cases == TITLE) & is_lone)
     return np.asarray(closes & goes_on & ~following(corpus.opens))
 
 
